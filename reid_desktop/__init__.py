@@ -1,0 +1,1 @@
+"""Offline re-identification with a person in the loop."""

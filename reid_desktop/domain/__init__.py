@@ -1,0 +1,1 @@
+"""Items, verdicts, the feedback log and identities. No files, no learning."""

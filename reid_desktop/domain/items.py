@@ -1,0 +1,82 @@
+"""Items, and the batches in which they enter a session."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from reid_desktop.domain.arrays import Floats
+
+Role = Literal["probe", "gallery", "both"]
+
+MAX_ITEMS = 20_000_000
+MAX_FEATURE_WIDTH = 65_536
+
+
+class Box(NamedTuple):
+    """Pixels of the upright image, counted from 0 at its top left."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    """One crop, with what its source said about it."""
+
+    key: str
+    role: Role = "both"
+    path: Path | None = None
+    """The original image, frame or video."""
+    camera: str | None = None
+    time: datetime | None = None
+    sequence: str | None = None
+    """The recording. Track ids count per camera and sequence."""
+    track: str | None = None
+    frame: int | None = None
+    box: Box | None = None
+    identity: str | None = None
+    """The name given at import. `Session.identities` has the current one."""
+    truth: str | None = None
+    """A hidden label, used only to simulate and evaluate."""
+    extra: dict[str, str] = {}
+    sha256: str | None = None
+    """Of the original file, as it was when imported."""
+
+
+class FeatureKind(Struct, frozen=True):
+    """What made a session's features. Two kinds are never mixed."""
+
+    name: str
+    blocks: tuple[int, ...]
+    """The widths of the descriptors that were joined, in order."""
+    models: tuple[str, ...] = ()
+    """The preset and SHA-256 of each deep model, as 'preset:hash'."""
+
+    @property
+    def width(self) -> int:
+        return sum(self.blocks)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Items that are ready to store."""
+
+    kind: FeatureKind
+    items: Sequence[Item]
+    fingerprints: Sequence[int]
+    """64 unsigned bits an item, by which a later import or a merge recognises it."""
+    features: Floats
+    thumbnails: Sequence[bytes]
+    """A JPEG an item; empty bytes where there is no image."""
+
+
+class Skipped(NamedTuple):
+    """Something that an import left out."""
+
+    source: str
+    reason: str

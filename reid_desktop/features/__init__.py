@@ -1,0 +1,1 @@
+"""From image files to feature vectors and thumbnails."""

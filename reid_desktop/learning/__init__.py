@@ -1,0 +1,1 @@
+"""The working space, HVIL, ranking, RMEL and GTH: arrays in, arrays out."""
