@@ -1,0 +1,1 @@
+"""Synthetic pedestrians to try the program on. No real person is shown."""
