@@ -1,0 +1,201 @@
+"""What is in force after the steps of the log that have not been undone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from reid_desktop.domain.actions import (
+    DIFFERENT,
+    BringBack,
+    Detach,
+    Dispute,
+    Entry,
+    Finish,
+    Judge,
+    Link,
+    Name,
+    Note,
+    Number,
+    Outcome,
+    PassOver,
+    Retract,
+    Settle,
+)
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.identities import Identities
+from reid_desktop.domain.log import Step
+from reid_desktop.domain.names import Names
+from reid_desktop.domain.trail import Trail
+
+STATES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
+"""What the numbers in `Ledger.states` mean. None is an open probe."""
+
+
+class Codes(NamedTuple):
+    """A column of labels: each row's place in `names`, or -1."""
+
+    codes: Ints
+    names: Sequence[str]
+
+
+class Ruling(NamedTuple):
+    """A verdict in force. Its number is its place among all that were ever in force together."""
+
+    number: int
+    entry: Entry
+    judge: Judge
+
+
+class Ledger:
+    def __init__(self, tracks: Codes, imported: Codes) -> None:
+        size = len(tracks.codes)
+        self._trail = Trail()
+        self._step_starts: list[tuple[int, int]] = []
+        self._finished = np.zeros(size, dtype=np.int8)
+        self._is_new = np.zeros(size, dtype=bool)
+        self.identities = Identities(tracks.codes, imported.codes, self._trail)
+        self.names = Names(self.identities, imported.names, tracks.names, self._is_new, self._trail)
+        self.rulings: dict[int, Ruling] = {}
+        self.finishes: dict[int, Finish] = {}
+        self.junk: dict[int, None] = {}
+        self.disputes: dict[int, Entry] = {}
+        self.applied: dict[int, Entry] = {}
+        self._numbered: list[int] = []
+        self._on_pair: defaultdict[frozenset[int], dict[int, Ruling]] = defaultdict(dict)
+        self._different: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        self._passed: dict[int, tuple[tuple[int, ...], ...]] = {}
+
+    def begin_step(self) -> None:
+        self._step_starts.append((len(self._trail), len(self._numbered)))
+
+    def apply_step(self, step: Step) -> None:
+        self.begin_step()
+        for entry in step.entries:
+            self.apply(entry)
+
+    def revert_step(self) -> None:
+        trail_length, verdict_count = self._step_starts.pop()
+        self._trail.rewind(trail_length)
+        del self._numbered[verdict_count:]
+
+    def apply(self, entry: Entry) -> None:  # noqa: C901 (one case an action)
+        self._trail.put(self.applied, entry.id, entry)
+        match action := entry.action:
+            case Judge():
+                self._judge(entry, action)
+            case Retract():
+                self._retract(action.verdict)
+            case PassOver():
+                pages = self._passed.get(action.row, ())
+                self._trail.put(self._passed, action.row, (*pages, action.items))
+            case BringBack():
+                self._trail.remove(self._passed, action.row)
+            case Finish():
+                self._finish(action)
+            case Name():
+                self.names.give(action.row, action.name)
+            case Number():
+                self.names.number(action.row, action.serial)
+            case Note():
+                self.names.annotate(action.row, action.text)
+            case Detach():
+                self._detach(action)
+            case Link():
+                self.identities.join(entry.id, action.row, action.item)
+            case Dispute():
+                self._trail.put(self.disputes, entry.id, entry)
+            case Settle():
+                self._trail.remove(self.disputes, action.dispute)
+
+    @property
+    def next_number(self) -> int:
+        return len(self._numbered)
+
+    def first_affected(self, entries: Iterable[Entry]) -> int:
+        """The number of the earliest verdict in force that these entries gave or retract."""
+        ids = (e.action.verdict if isinstance(e.action, Retract) else e.id for e in entries)
+        numbers = (self.rulings[id_].number for id_ in ids if id_ in self.rulings)
+        return min(numbers, default=self.next_number)
+
+    def rulings_from(self, number: int = 0) -> Iterator[Ruling]:
+        return (self.rulings[id_] for id_ in self._numbered[number:] if id_ in self.rulings)
+
+    def on_pair(self, row: int, other: int) -> list[Ruling]:
+        """Several, if colleagues judged the same pair."""
+        found = self._on_pair.get(frozenset((row, other)))
+        return sorted(found.values()) if found else []
+
+    def judged_different(self, rows: Ints) -> Ints:
+        others = (self._different[row].values() for row in rows.tolist() if row in self._different)
+        return np.fromiter(chain.from_iterable(others), dtype=np.int64)
+
+    def keeping_apart(self, row: int, other: int) -> list[Ruling]:
+        """The verdicts by which these rows' identities differ."""
+        smaller, larger = sorted(map(self.identities.members, (row, other)), key=len)
+        return sorted(
+            self.rulings[id_]
+            for member in smaller.tolist()
+            for id_, far in self._different.get(member, {}).items()
+            if self.identities.same(far, larger[0])
+        )
+
+    def holding_together(self, row: int) -> list[Ruling]:
+        """The matches within this row's identity."""
+        ids = {edge for edge, _, _ in self.identities.edges(self.identities.members(row))}
+        return sorted(self.rulings[id_] for id_ in ids if id_ in self.rulings)
+
+    def passed_over(self, probe: int) -> Ints:
+        return np.fromiter(chain.from_iterable(self._passed.get(probe, ())), dtype=np.int64)
+
+    def states(self) -> Ints:
+        """How each row stands as a probe, by `STATES`. A match counts without being finished."""
+        matched, not_found = STATES.index("matched"), STATES.index("not-found")
+        states = self._finished.copy()
+        states[states == matched] = 0
+        has_match = self.identities.matched | (
+            self.identities.grouped & (self._finished == matched)
+        )
+        states[has_match & ((states == 0) | (states == not_found))] = matched
+        return states
+
+    def _judge(self, entry: Entry, judge: Judge) -> None:
+        ruling = Ruling(self.next_number, entry, judge)
+        self._numbered.append(entry.id)
+        self._trail.put(self.rulings, entry.id, ruling)
+        self._trail.put(self._on_pair[frozenset((judge.row, judge.item))], entry.id, ruling)
+        if judge.kind == "match":
+            self.identities.join(entry.id, judge.row, judge.item)
+        elif judge.kind in DIFFERENT:
+            self._trail.put(self._different[judge.row], entry.id, judge.item)
+            self._trail.put(self._different[judge.item], entry.id, judge.row)
+
+    def _retract(self, id_: int) -> None:
+        if id_ not in self.rulings:  # Two colleagues can retract the same verdict.
+            return
+        judge = self.rulings[id_].judge
+        self._trail.remove(self.rulings, id_)
+        self._trail.remove(self._on_pair[frozenset((judge.row, judge.item))], id_)
+        if judge.kind == "match":
+            self.identities.unjoin(id_, judge.row, judge.item)
+        elif judge.kind in DIFFERENT:
+            self._trail.remove(self._different[judge.row], id_)
+            self._trail.remove(self._different[judge.item], id_)
+
+    def _finish(self, finish: Finish) -> None:
+        self._trail.put(self.finishes, finish.row, finish)
+        self._trail.assign(self._finished, finish.row, STATES.index(finish.outcome))
+        self._trail.assign(self._is_new, finish.row, finish.outcome == "new")
+        self._trail.remove(self.junk, finish.row)
+        if finish.outcome == "junk":
+            self._trail.put(self.junk, finish.row, None)
+
+    def _detach(self, detach: Detach) -> None:
+        rows, leaving = np.array(detach.items), set(detach.items)
+        self.names.pin_to(detach.row)
+        for edge, row, other in list(self.identities.edges(rows)):
+            if edge not in self.rulings and other not in leaving:  # A link, not a verdict.
+                self.identities.unjoin(edge, row, other)
+        self.identities.detach(rows)
