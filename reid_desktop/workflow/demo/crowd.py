@@ -14,7 +14,7 @@ from reid_desktop.workflow.demo.cameras import CAMERAS, Camera
 from reid_desktop.workflow.demo.people import random_person
 
 PEOPLE = 100
-PROBES = 30
+PROBE_SHARE = 0.3
 OPENING_TIME = datetime(2026, 5, 4, 8)
 
 
@@ -50,6 +50,9 @@ def _walks(people: int, rng: Random) -> Iterator[Sighting]:
         time = OPENING_TIME + timedelta(seconds=rng.randrange(3 * 3600))
         for stop, camera in enumerate(rng.sample(CAMERAS, rng.randint(4, 5))):
             yield Sighting(
-                time, person, camera, "probe" if person < PROBES and not stop else "gallery"
+                time,
+                person,
+                camera,
+                "probe" if person < PROBE_SHARE * people and not stop else "gallery",
             )
             time += timedelta(seconds=rng.randrange(40, 600))

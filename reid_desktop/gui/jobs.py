@@ -1,0 +1,86 @@
+"""Long work as the window sees it: a title, progress and a way to stop."""
+
+from threading import Event
+from time import monotonic
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from reid_desktop.domain.errors import Cancelled
+from reid_desktop.gui.widgets import Dialog, button, column, label, row
+
+REPORT_INTERVAL = 0.05
+BAR_STEPS = 1000  # The bar counts in 32 bits, and a total may be in bytes.
+
+
+class Job(QObject):
+    progressed = Signal(str, object, object)
+    finished = Signal()
+    """However it ended."""
+
+    def __init__(self, title: str, pauses_review: bool, parent: QObject) -> None:
+        super().__init__(parent)
+        self.title = title
+        self.pauses_review = pauses_review
+        self._cancelled = Event()
+        self._stage = ""
+        self._reported_at = 0.0
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        """The job's `Progress`, called on its own thread."""
+        if self._cancelled.is_set():
+            raise Cancelled
+        if stage != self._stage or monotonic() - self._reported_at > REPORT_INTERVAL:
+            self._stage, self._reported_at = stage, monotonic()
+            self.progressed.emit(stage, done, total)
+
+
+class JobProgress(QWidget):
+    """A job's stage, bar and Cancel button. It shows only while it follows a running job."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._job: Job | None = None
+        self._stage = label()
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMinimumWidth(140)
+        self._bar.setAccessibleName("Progress")
+        self._cancel = button("Cancel", self.cancel, look="flat")
+        self.setLayout(row(self._stage, (self._bar, 1), self._cancel))
+        self.hide()
+
+    def follow(self, job: Job) -> None:
+        self._job = job
+        self._cancel.setEnabled(True)
+        self._advance(job.title, 0, 0)
+        job.progressed.connect(self._advance)
+        job.finished.connect(self.hide)
+        self.show()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._cancel.setEnabled(False)
+
+    def _advance(self, stage: str, done: int, total: int) -> None:
+        self._stage.setText(f"{stage}  {done:,} of {total:,}" if total > 1 else stage)
+        self._bar.setMaximum(BAR_STEPS if total > 1 else 0)
+        self._bar.setValue(BAR_STEPS * done // max(total, 1))
+
+
+class JobDialog(Dialog):
+    """Holds the window until a job has ended. Closing it cancels the job."""
+
+    def __init__(self, job: Job, parent: QWidget) -> None:
+        super().__init__(parent, job.title)
+        self.setMinimumWidth(520)
+        self._progress = JobProgress()
+        self.setLayout(column(label(job.title, "heading"), self._progress, margin=20))
+        self._progress.follow(job)
+        job.finished.connect(self.accept)
+
+    def reject(self) -> None:
+        self._progress.cancel()

@@ -1,0 +1,68 @@
+"""Pictures and marks, painted alike in tiles, lists and the large view."""
+
+from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPixmap, QPixmapCache
+
+from reid_desktop.gui.captions import Mark
+from reid_desktop.gui.theme import colours, icon
+
+SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+
+
+def fitted(size: QSize, room: QRect) -> QRectF:
+    """The largest rectangle of this shape in the middle of `room`."""
+    rect = QRectF(room)
+    rect.setSize(QSizeF(size).scaled(rect.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    rect.moveCenter(QRectF(room).center())
+    return rect
+
+
+def paint_picture(painter: QPainter, room: QRect, picture: QPixmap | None) -> None:
+    """The whole picture, undistorted. None is still loading, and null has no image."""
+    painter.fillRect(room, colours.sunken)
+    if picture is None:
+        return
+    if picture.isNull():
+        paint_no_image(painter, room)
+        return
+    scaled = _scaled(picture, room.size(), painter.device().devicePixelRatioF())
+    painter.drawPixmap(fitted(picture.size(), room).topLeft().toPoint(), scaled)
+
+
+def paint_no_image(painter: QPainter, room: QRect) -> None:
+    side = min(32, room.width() * 2 // 3)
+    rect = QRect(0, 0, side, side)
+    rect.moveCenter(room.center())
+    icon("image-off-outline", "disabled").paint(painter, rect)
+
+
+def paint_mark(painter: QPainter, rect: QRect, mark: Mark) -> None:
+    paint_rounded(painter, rect, getattr(colours, mark.colour), rect.height() / 2)
+    inset = rect.height() // 6
+    icon(mark.icon, "on_accent").paint(painter, rect.adjusted(inset, inset, -inset, -inset))
+
+
+def paint_rounded(painter: QPainter, rect: QRect, colour: QColor, radius: float = 6) -> None:
+    painter.setRenderHints(SMOOTH)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(rect, radius, radius)
+
+
+def paint_line(painter: QPainter, rect: QRect, text: str, colour: QColor) -> None:
+    painter.setPen(colour)
+    shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, rect.width())
+    painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shortened)
+
+
+def _scaled(picture: QPixmap, room: QSize, ratio: float) -> QPixmap:
+    name, scaled = f"{picture.cacheKey()} {room.width()} {room.height()} {ratio}", QPixmap()
+    if not QPixmapCache.find(name, scaled):
+        scaled = picture.scaled(
+            room * ratio,
+            Qt.AspectRatioMode.KeepAspectRatio,
+            Qt.TransformationMode.SmoothTransformation,
+        )
+        scaled.setDevicePixelRatio(ratio)
+        QPixmapCache.insert(name, scaled)
+    return scaled

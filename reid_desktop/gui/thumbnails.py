@@ -1,0 +1,114 @@
+"""Thumbnails by key, decoded off the GUI thread into a cache of bounded size."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from statistics import median
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage, QPixmap
+
+from reid_desktop.gui.captions import moment
+from reid_desktop.gui.courier import Courier
+from reid_desktop.storage.catalogue import Catalogue
+
+CACHE_BYTES = 128 * 2**20
+BATCH = 256
+UPRIGHT = 0.5
+SHAPE_SAMPLE = 15
+
+
+class Thumbnails(QObject):
+    decoded = Signal()
+    """More thumbnails are ready: repaint."""
+    reshaped = Signal()
+
+    def __init__(self, catalogue: Catalogue, parent: QObject) -> None:
+        super().__init__(parent)
+        self.aspect = UPRIGHT
+        """Width over height of a typical item, so that tiles suit cars as well as people."""
+        self.timed = False
+        """Whether items have a time or frame, for which tiles need a second line."""
+        self._decoder = ThreadPoolExecutor(1, "thumbnails")
+        self._courier = Courier(self)
+        self._collect = QTimer(self, singleShot=True, interval=0)
+        self._collect.timeout.connect(self._decode_wanted)
+        self._cache: OrderedDict[str, QPixmap] = OrderedDict()
+        self._wanted: dict[str, None] = {}
+        self._busy = False
+        self.reset(catalogue)
+
+    @property
+    def idle(self) -> bool:
+        return self._courier.idle and not self._wanted
+
+    def reset(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._cache.clear()
+        self._bytes = 0
+        self._courier.deliver(self._decoder.submit(_typical_shape, catalogue), self._reshape)
+
+    def get(self, key: str) -> QPixmap | None:
+        """None until it is decoded; a null pixmap for an item without an image."""
+        if key not in self._cache:
+            self.fetch([key])
+            return None
+        self._cache.move_to_end(key)
+        return self._cache[key]
+
+    def fetch(self, keys: Iterable[str]) -> None:
+        self._wanted.update((key, None) for key in keys if key not in self._cache)
+        if self._wanted:
+            self._collect.start()
+
+    def close(self) -> None:
+        self._collect.timeout.disconnect()
+        self._decoder.shutdown()
+
+    def _decode_wanted(self) -> None:
+        # One batch at a time, newest first, so a fast scroll leaves no queue behind it.
+        if self._busy:
+            return
+        catalogue, keys = self._catalogue, list(self._wanted)[-BATCH:]
+        self._wanted.clear()
+        self._busy = True
+
+        def keep(future: Future[list[QImage]]) -> None:
+            self._busy = False
+            if catalogue is self._catalogue:
+                self._keep(zip(keys, future.result(), strict=True))
+            self._wanted = {key: None for key in self._wanted if key not in self._cache}
+            self.fetch([])
+            self.decoded.emit()
+
+        images = self._decoder.submit(lambda: [_decode(catalogue, catalogue.find(k)) for k in keys])
+        self._courier.deliver(images, keep)
+
+    def _keep(self, images: Iterable[tuple[str, QImage]]) -> None:
+        for key, image in images:
+            self._cache[key] = pixmap = QPixmap.fromImage(image)
+            self._bytes += _cost(pixmap)
+        while self._bytes > CACHE_BYTES:
+            self._bytes -= _cost(self._cache.popitem(last=False)[1])
+
+    def _reshape(self, shape: Future[tuple[float, bool]]) -> None:
+        self.aspect, self.timed = shape.result()
+        self.reshaped.emit()
+
+
+def _cost(pixmap: QPixmap) -> int:
+    return 4 * pixmap.width() * pixmap.height() + 1024
+
+
+def _decode(catalogue: Catalogue, row: int | None) -> QImage:
+    image = QImage()
+    if row is not None:
+        image.loadFromData(catalogue.thumbnail(row), "JPEG")
+    return image
+
+
+def _typical_shape(catalogue: Catalogue) -> tuple[float, bool]:
+    rows = range(0, len(catalogue), 1 + len(catalogue) // SHAPE_SAMPLE)
+    images = [image for row in rows if not (image := _decode(catalogue, row)).isNull()]
+    aspect = median(image.width() / image.height() for image in images) if images else 1.0
+    return min(max(aspect, UPRIGHT), 1.5), any(moment(catalogue.item(row)) for row in rows)

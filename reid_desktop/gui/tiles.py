@@ -1,0 +1,200 @@
+"""A grid of items, each a thumbnail with its camera and time."""
+
+from collections.abc import Iterable, Sequence
+from math import sqrt
+from typing import NamedTuple
+
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    QStringListModel,
+    Qt,
+)
+from PySide6.QtGui import QHelpEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
+
+from reid_desktop.gui import captions
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.captions import Mark
+from reid_desktop.gui.painting import paint_line, paint_mark, paint_picture, paint_rounded
+from reid_desktop.gui.theme import colours, icon
+from reid_desktop.gui.widgets import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+PADDING = 5
+MARK = 22
+SCROLL_BAR = 10
+
+
+class Tile(NamedTuple):
+    key: str
+    rank: int | None = None
+    size: int = 1
+    """How many items it stands for, if it is a track or an identity."""
+    mark: Mark | None = None
+    dimmed: bool = False
+
+
+class TileGrid(QListView):
+    """`side` is that of a square picture; other shapes get the same area."""
+
+    def __init__(self, bridge: Bridge, name: str, side: int = 110, captioned: bool = True) -> None:
+        super().__init__()
+        self.bridge = bridge
+        self.tiles: Sequence[Tile] = ()
+        self._side, self._captioned = side, captioned
+        self._names = QStringListModel(self)
+        self._painter = _TilePainter(self)
+        self.setModel(self._names)
+        self.setItemDelegate(self._painter)
+        self.setAccessibleName(name)
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setUniformItemSizes(True)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        bridge.thumbnails.decoded.connect(self._repaint)
+        bridge.thumbnails.reshaped.connect(self._shape)
+        self._shape()
+
+    def show_tiles(self, tiles: Iterable[Tile]) -> None:
+        """Replace the tiles and clear the selection. The scroll position stays."""
+        self.tiles = tuple(tiles)
+        self._names.setStringList([tile.key for tile in self.tiles])
+        self.executeDelayedItemsLayout()
+
+    def selected_keys(self) -> list[str]:
+        places = sorted(index.row() for index in self.selectedIndexes())
+        return [self.tiles[place].key for place in places]
+
+    def current_key(self) -> str | None:
+        place = self.currentIndex().row()
+        return self.tiles[place].key if place >= 0 else None
+
+    def select(self, keys: Iterable[str]) -> None:
+        """Select those of the keys that are here, with the cursor on the first."""
+        wanted, flag = set(keys), QItemSelectionModel.SelectionFlag
+        found = [self._names.index(n) for n, tile in enumerate(self.tiles) if tile.key in wanted]
+        if found:
+            self.selectionModel().setCurrentIndex(found[0], flag.ClearAndSelect)
+        for index in found[1:]:
+            self.selectionModel().select(index, flag.Select)
+
+    def tile_rect(self, place: int) -> QRect:
+        return self.visualRect(self._names.index(place))
+
+    def set_side(self, side: int) -> None:
+        self._side = side
+        self._shape()
+
+    def make_strip(self) -> None:
+        """One row that scrolls sideways."""
+        self.setWrapping(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._shape()
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here, and must not move the cursor."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._shape()
+        super().resizeEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        place = self.indexAt(event.pos()).row()
+        item = self.bridge.item(self.tiles[place].key) if place >= 0 else None
+        QToolTip.showText(event.globalPos(), tooltip(captions.details(item)) if item else "", self)
+        return True
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+    def _shape(self) -> None:
+        """Size the tiles so that a whole number of them fills the width."""
+        aspect = self.bridge.thumbnails.aspect
+        width = round(self._side * sqrt(aspect)) + 2 * PADDING
+        room = self.viewport().width() - 2
+        if self.isWrapping() and room > width:
+            width = room // round(room / width)
+        lines = (2 if self.bridge.thumbnails.timed else 1) if self._captioned else 0
+        self._painter.picture = QSize(width - 2 * PADDING, round((width - 2 * PADDING) / aspect))
+        self._painter.lines = lines
+        self.setGridSize(self._painter.cell())
+        self.verticalScrollBar().setSingleStep(24)
+        if not self.isWrapping():
+            self.setFixedHeight(self.gridSize().height() + SCROLL_BAR)
+
+
+class _TilePainter(QStyledItemDelegate):
+    def __init__(self, grid: TileGrid) -> None:
+        super().__init__(grid)
+        self._grid = grid
+        self._font = grid.font()
+        self._font.setPointSizeF(self._font.pointSizeF() * 0.88)
+        self._line = grid.fontMetrics().height() - 2
+        self.picture = QSize()
+        self.lines = 0
+
+    def cell(self) -> QSize:
+        return self.picture + QSize(2 * PADDING, 2 * PADDING + self.lines * self._line)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return self.cell()
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        tile, cell = self._grid.tiles[index.row()], option.rect
+        room = QRect(cell.x() + PADDING, cell.y() + PADDING, *self.picture.toTuple())
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            self._paint_selection(painter, cell)
+        painter.setFont(self._font)
+        painter.setOpacity(0.4 if tile.dimmed else 1)
+        paint_picture(painter, room, self._grid.bridge.thumbnails.get(tile.key))
+        painter.setOpacity(1)
+        if self.lines:
+            self._paint_caption(painter, room, tile)
+        if tile.mark:
+            paint_mark(
+                painter, QRect(room.right() - MARK - 2, room.top() + 3, MARK, MARK), tile.mark
+            )
+        if tile.size > 1:
+            self._paint_size(painter, room, tile.size)
+        painter.restore()
+
+    def _paint_selection(self, painter: QPainter, cell: QRect) -> None:
+        paint_rounded(painter, cell, colours.selection)
+        painter.setPen(QPen(colours.accent if self._grid.hasFocus() else colours.disabled, 2))
+        painter.drawRoundedRect(cell.adjusted(1, 1, -1, -1), 5, 5)
+
+    def _paint_caption(self, painter: QPainter, room: QRect, tile: Tile) -> None:
+        item = self._grid.bridge.item(tile.key)
+        if item is None:
+            return
+        line = QRect(room.left(), room.bottom() + 3, room.width(), self._line)
+        if self.lines > 1:
+            paint_line(
+                painter, line.translated(0, self._line), captions.moment(item), colours.muted
+            )
+        if tile.rank:
+            paint_line(painter, line, str(tile.rank), colours.accent)
+            line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(f"{tile.rank} "))
+        paint_line(painter, line, captions.place(item), colours.text)
+
+    def _paint_size(self, painter: QPainter, room: QRect, size: int) -> None:
+        text = f"{size:,}"
+        pill = QRect(0, 0, 26 + painter.fontMetrics().horizontalAdvance(text), 18)
+        pill.moveTopLeft(room.bottomLeft())
+        pill.translate(3, -20)
+        paint_rounded(painter, pill, colours.surface, 9)
+        icon("image-multiple-outline").paint(painter, QRect(pill.x() + 5, pill.y() + 2, 14, 14))
+        paint_line(painter, pill.adjusted(21, 0, 0, 0), text, colours.text)

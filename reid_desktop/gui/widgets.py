@@ -1,0 +1,155 @@
+"""The small parts that every panel is made of. Text given to them is never read as markup."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Literal, TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from reid_desktop.gui.theme import icon
+
+TextLook = Literal["plain", "title", "heading", "figure", "muted", "good", "bad", "warning"]
+ButtonLook = Literal["plain", "primary", "danger", "flat"]
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""A widget or a layout, perhaps with its stretch factor; None is stretching space."""
+STRETCH = None
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def label(text: str = "", look: TextLook = "plain", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("look", look)
+    return made
+
+
+def tooltip(text: str) -> str:
+    """Tooltips have no plain mode, so the text is escaped instead."""
+    return f"<p style='white-space: pre'>{escape(text)}</p>"
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, which take an ampersand to mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def button(
+    text: str, on_click: Callable[[], object], icon_name: str = "", look: ButtonLook = "plain"
+) -> QPushButton:
+    made = QPushButton(text, autoDefault=False)
+    made.setProperty("look", look)
+    if icon_name:
+        made.setIcon(icon(icon_name, "on_accent" if look in ("primary", "danger") else "text"))
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, spacing)
+
+
+def card(*parts: Part, margin: int = 12, spacing: int = 8) -> QFrame:
+    """A column on a raised surface."""
+    frame = QFrame()
+    frame.setProperty("look", "card")
+    frame.setLayout(column(*parts, margin=margin, spacing=spacing))
+    return frame
+
+
+def _fill(layout: Box, parts: tuple[Part, ...], margin: int, spacing: int) -> Box:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        content, stretch = part if isinstance(part, tuple) else (part, 0)
+        if content is None:
+            layout.addStretch(1)
+        elif isinstance(content, QLayout):
+            layout.addLayout(content, stretch)
+        else:
+            layout.addWidget(content, stretch)
+    return layout
+
+
+class Dialog(QDialog):
+    """Show it with `open()`. It deletes itself when it closes."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+
+
+class ElidedLabel(QLabel):
+    """One line that is shortened in the middle, so a long name cannot widen the window."""
+
+    def __init__(self, text: str = "", look: TextLook = "plain") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("look", look)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
+
+
+class IconLabel(QWidget):
+    """An icon that stays sharp and follows the theme, which a label's pixmap would not."""
+
+    def __init__(self, name: str, colour: str = "text", size: int = 18) -> None:
+        super().__init__()
+        self._icon = icon(name, colour)
+        self.setFixedSize(QSize(size, size))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+class EmptyState(QWidget):
+    """Says why there is nothing to show, and what to do about it."""
+
+    def __init__(self, icon_name: str, title: str, advice: str, *buttons: QPushButton) -> None:
+        super().__init__()
+        self._title = label(title, "figure")
+        self._advice = label(advice, "muted", wrap=True)
+        self._advice.setMaximumWidth(460)
+        for text in (self._title, self._advice):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(
+            column(
+                STRETCH,
+                row(IconLabel(icon_name, "disabled", 56)),
+                self._title,
+                row(STRETCH, (self._advice, 100), STRETCH),
+                row(STRETCH, *buttons, STRETCH, margin=6),
+                STRETCH,
+                margin=16,
+            )
+        )
+
+    def say(self, title: str, advice: str) -> None:
+        self._title.setText(title)
+        self._advice.setText(advice)
