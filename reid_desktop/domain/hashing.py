@@ -3,3 +3,15 @@
 from typing import Literal
 
 Method = Literal["gth", "gth-g", "gth-h", "itq"]
+
+METHODS: dict[Method, str] = {
+    "gth": "GTH, moving subspace",
+    "gth-g": "GTH-g, as published",
+    "gth-h": "GTH-h, as published",
+    "itq": "ITQ",
+}
+DEFAULT_METHOD: Method = "gth"
+
+MIN_BITS = 16
+MAX_BITS = 256
+DEFAULT_BITS = 256

@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reid_desktop.domain.actions import Judge
+from reid_desktop.learning import codes
+from reid_desktop.learning.hvil import Metric, second_moments
+from reid_desktop.learning.index import HashIndex, fit_index
+from reid_desktop.learning.indexed_search import IndexedSearch
+from reid_desktop.learning.ranking import exact_scores
+
+COUNT = 12_000
+
+
+@pytest.fixture(scope="module")
+def vectors():
+    rng = np.random.default_rng(0)
+    people = rng.normal(size=(600, 48)) * 0.96 ** np.arange(48)
+    points = people[rng.integers(600, size=COUNT)] + 0.3 * rng.normal(size=(COUNT, 48))
+    return (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def index(vectors):
+    return fit_index(vectors, 128, "gth")
+
+
+@pytest.fixture(scope="module")
+def metric(vectors, index):
+    """After 150 simulated verdicts."""
+    metric, rng = Metric(vectors, second_moments(vectors)), np.random.default_rng(1)
+    search = IndexedSearch(metric, index)
+    for number, probe in enumerate(rng.integers(COUNT, size=150).tolist()):
+        item = int(rng.choice(search.shortlist(np.array([probe]), without(probe), 50)))
+        kind = "match" if number % 2 else "strong-negative"
+        lesson = search.lesson(probe, item, without(probe, item), is_match=kind == "match")
+        metric.learn(number, Judge(probe, item, kind, lesson))
+    assert np.linalg.cond(metric.matrix) > 3
+    return metric
+
+
+def without(*rows):
+    return ~np.isin(np.arange(COUNT), rows)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(count=st.integers(1, 300), bits=st.integers(16, 130), wanted=st.integers(1, 100))
+def test_scanning_planes_finds_what_counting_bits_finds(count, bits, wanted):
+    rng = np.random.default_rng(count)
+    items, signs = rng.random((count, bits)) > 0.5, rng.random(bits) > 0.5
+    allowed, chosen = rng.random(count) > 0.3, rng.permutation(bits)[:15]
+    shared = (items == signs)[:, chosen].sum(axis=1)
+    floor = min(sorted(shared[allowed])[-wanted:], default=0)
+
+    digits = codes.count_agreement(codes.planes_of(codes.pack(items), bits), chosen, signs)
+    found = codes.highest(digits, codes.pack(allowed), wanted)
+    assert found.tolist() == np.flatnonzero(allowed & (shared >= floor)).tolist()
+
+
+def test_a_differing_bit_costs_the_querys_magnitude():
+    items = codes.pack(np.array([[1, 0, 1], [0, 0, 1], [1, 1, 0]], bool))
+    distances = codes.weighted_hamming(items, np.arange(3), np.array([0.7, -0.2, 0.1]))
+    assert distances.tolist() == [0, 7, 3]
+
+
+def test_the_measured_curve_holds_for_other_queries(vectors, index):
+    sizes, recalls, items = index.curve
+    assert (items, recalls[-1]) == (COUNT, 1)
+    kept = []
+    for probe in range(100):
+        exact = np.argsort(-vectors @ vectors[probe])[1:51]
+        kept.append(
+            np.isin(
+                exact,
+                index.shortlist(index.scan(vectors[probe] - index.centre), 100, without(probe)),
+            )
+        )
+    assert np.mean(kept) == pytest.approx(recalls[sizes == 100][0], abs=0.04)
+
+
+def test_bits_beyond_the_dimensions_still_help(vectors, index):
+    assert index.bits == 128
+    assert index.size_for(50) < fit_index(vectors, 48, "gth").size_for(50)
+
+
+@pytest.mark.parametrize("first", [1, 64, 100])
+def test_extending_gives_the_codes_of_all_the_vectors(vectors, first):
+    whole = fit_index(vectors[:first], 20, "itq").extended(vectors[first:300])
+    margins = (vectors[:300] - whole.centre) @ whole.projection
+    for words, expected in (whole.codes, margins), (whole.planes, margins.T):
+        bits = np.unpackbits(words.view(np.uint8), axis=1, count=expected.shape[1])
+        assert ((bits == (expected > 0)) | (abs(expected) < 1e-6)).all()
+
+
+def test_an_index_works_on_read_only_mapped_arrays_without_copying(vectors, index, tmp_path):
+    mapped = {}
+    for name, array in index.to_arrays().items():
+        np.save(tmp_path / name, array)
+        mapped[name] = np.load(tmp_path / f"{name}.npy", mmap_mode="r")
+    again = HashIndex.from_arrays(mapped)
+    assert np.shares_memory(again.planes, mapped["planes"])
+    assert np.shares_memory(again.codes, mapped["codes"])
+    before, after = (one.shortlist(one.scan(vectors[0]), 80) for one in (index, again))
+    assert before.tolist() == after.tolist()
+
+
+@pytest.mark.parametrize("name", ["codes", "planes", "projection", "centre", "curve_sizes"])
+def test_arrays_that_do_not_fit_are_refused(index, name):
+    arrays = dict(index.to_arrays())
+    arrays[name] = arrays[name][: len(arrays[name]) // 2]
+    with pytest.raises(ValueError, match="do not fit"):
+        HashIndex.from_arrays(arrays)
+
+
+@pytest.mark.parametrize(
+    ("confirmed", "every", "count"),
+    [(0, 1, 50), (1, 1, 50), (6, 1, 50), (0, 3, 50), (2, 200, 50), (0, 1, 1500), (0, 1, 11_000)],
+    ids=["plain", "a match", "unlike matches", "filter", "narrow filter", "deep", "nearly all"],
+)
+def test_search_keeps_the_exact_best_after_learning(
+    vectors, index, metric, confirmed, every, count
+):
+    search, kept = IndexedSearch(metric, index), []
+    for anchors in np.random.default_rng(2).integers(COUNT, size=(8, 1 + confirmed)):
+        allowed = without(*anchors) & (np.arange(COUNT) % every == 0)
+        scores = np.where(allowed, exact_scores(metric.matrix, vectors[anchors], vectors), -9)
+        rows = search.shortlist(anchors, allowed, count)
+        assert len(rows) >= count
+        assert allowed[rows].all()
+        kept.append(np.isin(np.argsort(-scores)[:count], rows))
+    assert np.mean(kept) >= 0.98
+
+
+def test_a_shortlist_grows_when_the_curve_promised_too_much(vectors, metric):
+    poor = fit_index(vectors, 16, "gth")
+    poor.curve.recalls[:] = 1
+    search, kept = IndexedSearch(metric, poor), []
+    for probe in range(10):
+        scores = exact_scores(metric.matrix, vectors[[probe]], vectors)
+        rows = search.shortlist(np.array([probe]), without(probe), 50)
+        kept.append(np.isin(np.argsort(-scores)[1:51], rows))
+    assert np.mean(kept) >= 0.97
+
+
+@pytest.mark.parametrize(("ahead", "slack"), [(0, 0), (10, 0), (80, 8), (4000, 600)])
+def test_a_lesson_agrees_with_a_pass_over_the_gallery(vectors, index, metric, ahead, slack):
+    gaps = vectors - vectors[7]
+    order = np.argsort(((gaps @ metric.matrix) * gaps).sum(axis=1))[1:].tolist()
+    item = order.pop(ahead)
+    search = IndexedSearch(metric, index)
+
+    match = search.lesson(7, item, without(7, item), is_match=True)
+    assert (match.violator, match.among) == (order[0], COUNT - 1)
+    assert match.ahead == pytest.approx(ahead, abs=slack)
+
+    negative = search.lesson(7, item, without(7, item), is_match=False)
+    if ahead < 1000:
+        assert order.index(negative.violator) == pytest.approx(ahead + 49, abs=slack + 4)
+    else:
+        assert negative is None
