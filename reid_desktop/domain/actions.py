@@ -73,6 +73,8 @@ class Detach(_Action, frozen=True):
     """Part items from their tracks and imported names. Names and notes stay with `row`."""
 
     items: tuple[int, ...]
+    frame: int | None = None
+    """Where a track was cut."""
 
 
 class Link(_Action, frozen=True):
@@ -84,7 +86,7 @@ class Link(_Action, frozen=True):
 class Dispute(_Action, frozen=True):
     """A colleague's decision that contradicts this session. It waits for review."""
 
-    claim: Judge | Name | Finish
+    claim: Judge | Retract | Name | Finish
 
 
 class Settle(_Action, frozen=True):

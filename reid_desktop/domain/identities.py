@@ -33,6 +33,14 @@ class Identities:
         found = self._members.get(int(self.labels[row]))
         return np.array([row]) if found is None else found
 
+    def size(self, label: int) -> int:
+        return len(self._members.get(label, (label,)))
+
+    def track_of(self, row: int) -> Ints:
+        """The rows of this row's track as it stands after cuts, or the row alone."""
+        members = self.members(row) if self.tracks[row] != -1 else np.array([row])
+        return members[np.flatnonzero(self.tracks[members] == self.tracks[row])]
+
     def with_members(self, rows: Ints) -> Ints:
         """These rows and all that share an identity with one of them."""
         labels = set(self.labels[rows[self.grouped[rows]]].tolist())

@@ -24,7 +24,7 @@ from reid_desktop.domain.actions import (
     Retract,
     Settle,
 )
-from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.identities import Identities
 from reid_desktop.domain.log import Step
 from reid_desktop.domain.names import Names
@@ -66,6 +66,7 @@ class Ledger:
         self._numbered: list[int] = []
         self._on_pair: defaultdict[frozenset[int], dict[int, Ruling]] = defaultdict(dict)
         self._different: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        self._unsure: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self._passed: dict[int, tuple[tuple[int, ...], ...]] = {}
 
     def begin_step(self) -> None:
@@ -132,6 +133,18 @@ class Ledger:
         others = (self._different[row].values() for row in rows.tolist() if row in self._different)
         return np.fromiter(chain.from_iterable(others), dtype=np.int64)
 
+    def judged_unsure(self, probe: int) -> Ints:
+        return np.fromiter(self._unsure.get(probe, {}).values(), dtype=np.int64)
+
+    def about(self, row: int) -> list[Ruling]:
+        """The verdicts on any item of this row's identity."""
+        members = self.identities.members(row).tolist()
+        sides = (
+            side.get(member, ()) for member in members for side in (self._different, self._unsure)
+        )
+        others = [self.rulings[id_] for id_ in set(chain.from_iterable(sides))]
+        return sorted(others + self.holding_together(row))
+
     def keeping_apart(self, row: int, other: int) -> list[Ruling]:
         """The verdicts by which these rows' identities differ."""
         smaller, larger = sorted(map(self.identities.members, (row, other)), key=len)
@@ -150,16 +163,18 @@ class Ledger:
     def passed_over(self, probe: int) -> Ints:
         return np.fromiter(chain.from_iterable(self._passed.get(probe, ())), dtype=np.int64)
 
-    def states(self) -> Ints:
-        """How each row stands as a probe, by `STATES`. A match counts without being finished."""
+    def states(self, rows: Ints | slice = slice(None)) -> Ints:
+        """How rows stand as probes, by `STATES`. A match counts without being finished."""
         matched, not_found = STATES.index("matched"), STATES.index("not-found")
-        states = self._finished.copy()
-        states[states == matched] = 0
-        has_match = self.identities.matched | (
-            self.identities.grouped & (self._finished == matched)
-        )
-        states[has_match & ((states == 0) | (states == not_found))] = matched
+        states = self._finished[rows].copy()
+        states[(states == matched) & ~self.identities.grouped[rows]] = 0
+        states[self.identities.matched[rows] & ((states == 0) | (states == not_found))] = matched
         return states
+
+    def has_ended(self) -> Mask:
+        """Where `states` is not 0, but quicker."""
+        stands = (self._finished > STATES.index("matched")) | self.identities.grouped
+        return np.logical_or(self.identities.matched, stands & (self._finished > 0))
 
     def _judge(self, entry: Entry, judge: Judge) -> None:
         ruling = Ruling(self.next_number, entry, judge)
@@ -168,9 +183,10 @@ class Ledger:
         self._trail.put(self._on_pair[frozenset((judge.row, judge.item))], entry.id, ruling)
         if judge.kind == "match":
             self.identities.join(entry.id, judge.row, judge.item)
-        elif judge.kind in DIFFERENT:
-            self._trail.put(self._different[judge.row], entry.id, judge.item)
-            self._trail.put(self._different[judge.item], entry.id, judge.row)
+        else:
+            side = self._different if judge.kind in DIFFERENT else self._unsure
+            self._trail.put(side[judge.row], entry.id, judge.item)
+            self._trail.put(side[judge.item], entry.id, judge.row)
 
     def _retract(self, id_: int) -> None:
         if id_ not in self.rulings:  # Two colleagues can retract the same verdict.
@@ -180,9 +196,10 @@ class Ledger:
         self._trail.remove(self._on_pair[frozenset((judge.row, judge.item))], id_)
         if judge.kind == "match":
             self.identities.unjoin(id_, judge.row, judge.item)
-        elif judge.kind in DIFFERENT:
-            self._trail.remove(self._different[judge.row], id_)
-            self._trail.remove(self._different[judge.item], id_)
+        else:
+            side = self._different if judge.kind in DIFFERENT else self._unsure
+            self._trail.remove(side[judge.row], id_)
+            self._trail.remove(side[judge.item], id_)
 
     def _finish(self, finish: Finish) -> None:
         self._trail.put(self.finishes, finish.row, finish)

@@ -1,6 +1,6 @@
 """The feedback log: append-only, and the truth from which everything else derives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +9,7 @@ from msgspec import Struct
 from reid_desktop.domain.actions import Entry
 
 
-class _Event(Struct, frozen=True, tag=str.lower):
+class _Event(Struct, frozen=True, tag=str.lower, omit_defaults=True):
     pass
 
 
@@ -17,6 +17,8 @@ class Step(_Event, frozen=True):
     """What one call decided, and so what one undo takes back."""
 
     entries: tuple[Entry, ...]
+    merged: bool = False
+    """Whether the entries came from a colleague's session."""
 
 
 class Undo(_Event, frozen=True):
@@ -47,6 +49,10 @@ class FeedbackLog:
         self.settings: dict[str, Any] = {}
         for event in events:
             self.append(event)
+
+    def steps(self) -> Iterator[Step]:
+        """Every step that was ever taken, undone or not."""
+        return (event for event in self.events if isinstance(event, Step))
 
     def append(self, event: Event) -> None:
         self.events.append(event)

@@ -152,8 +152,8 @@ class Metric:
 
 
 def second_moments(vectors: Floats) -> Floats:
-    """The (d, d) mean of ggᵀ, from an even sample of the (n, d) vectors."""
-    sample = np.asarray(vectors[:: 1 + len(vectors) // 20_000], dtype=np.float64)
+    """The (d, d) mean of ggᵀ, over (n, d) vectors."""
+    sample = np.asarray(vectors, dtype=np.float64)
     return sample.T @ sample / len(sample)
 
 

@@ -1,0 +1,60 @@
+"""What the commands share: arguments, progress on stderr and results on stdout."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from reid_desktop.domain.progress import Progress
+
+if TYPE_CHECKING:
+    from reid_desktop.workflow.session import Session
+
+session_argument = click.argument("path", metavar="SESSION", type=Path)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def open_session(path: Path, *, read_only: bool = False, create: bool = False) -> "Session":
+    """With `create`, a session that is not there yet is made."""
+    from reid_desktop.workflow.session import Session
+
+    if create and not (path / "session.h5").exists():
+        return Session.create(path)
+    session = Session.open(path, read_only=read_only)
+    for recovery in session.recoveries:
+        click.echo(recovery, err=True)
+    return session
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    from tqdm import tqdm
+
+    bars: dict[str, tqdm[NoReturn]] = {}
+
+    def close() -> None:
+        while bars:
+            bars.popitem()[1].close()
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in bars:
+            close()
+            bars[stage] = tqdm(desc=stage, total=total, leave=False, delay=0.5, mininterval=0.5)
+        bars[stage].update(done - bars[stage].n)
+
+    try:
+        yield report
+    finally:
+        close()
+
+
+def print_json(result: object) -> None:
+    """Dataclasses, structs, times, paths and NumPy values may be anywhere in it."""
+    import msgspec
+
+    def plain(value: object) -> object:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    click.echo(msgspec.json.format(msgspec.json.encode(result, enc_hook=plain)))

@@ -1,0 +1,54 @@
+"""`reid-desktop verify` and `reid-desktop erase`."""
+
+from pathlib import Path
+
+import click
+
+from reid_desktop.cli.common import (
+    json_option,
+    open_session,
+    print_json,
+    progress_bar,
+    session_argument,
+)
+from reid_desktop.domain.errors import ReidError
+
+
+@click.command()
+@session_argument
+@json_option
+def verify(path: Path, as_json: bool) -> None:
+    """Check a session's hashes, its log and its original images."""
+    with open_session(path, read_only=True) as session, progress_bar() as progress:
+        found = session.verify(progress=progress)
+    if as_json:
+        print_json(found)
+    else:
+        whole = f"{path} is whole: {found.files:,} files and {found.events:,} events were checked."
+        click.echo("\n".join(found.problems) or whole)
+        if found.missing_originals:
+            click.echo(f"{found.missing_originals:,} originals are not where they were imported.")
+    if found.problems:
+        raise ReidError(f"{path} did not pass: {found.problems[0]}")
+
+
+@click.command()
+@session_argument
+@click.argument("identity")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@json_option
+def erase(path: Path, identity: str, yes: bool, as_json: bool) -> None:
+    """Remove an identity from every file of a session, for good.
+
+    IDENTITY is its name, or the key of one of its items. Original images are left alone.
+    """
+    with open_session(path) as session, progress_bar() as progress:
+        size = len(session.items_of(identity))
+        if not yes:
+            question = f"Erase {identity!r} and its {size:,} items? This cannot be undone."
+            click.confirm(question, abort=True, err=True)
+        erased = session.erase(identity, progress=progress)
+    if as_json:
+        print_json({"erased": erased})
+    else:
+        click.echo(f"Erased {erased:,} items.")

@@ -1,0 +1,73 @@
+"""Writing so that a reader, or the next start after a kill, sees all of a change or none."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from reid_desktop.domain.errors import ReidError, file_errors
+
+UNFINISHED = ".*.unfinished"
+"""The names of what a killed writer leaves behind."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path at which to make a file or folder, which takes the place of `path` on success."""
+    draft = path.with_name(UNFINISHED.replace("*", secrets.token_hex(8)))
+    try:
+        with file_errors("write", path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            if draft.is_file():
+                with draft.open("r+b") as file:
+                    os.fsync(file.fileno())
+            elif path.is_dir():
+                path.rmdir()  # Fails unless it is empty.
+            _replace(draft, path)
+            sync_folder(path.parent)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def require_vacant(path: Path) -> None:
+    """Refuse a path that holds anything other than an empty folder."""
+    with file_errors("write", path):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise ReidError(f"{path} already exists; choose another name.")
+
+
+def require_space(folder: Path, size: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < size:
+        raise ReidError(
+            f"The disk that holds {folder} has {free / 1e6:,.0f} MB free, "
+            f"and this needs about {size / 1e6:,.0f} MB."
+        )
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new name in the folder survive a power cut. Windows and some shares cannot."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@retry(
+    retry=retry_if_exception_type(PermissionError),
+    stop=stop_after_delay(2),
+    wait=wait_fixed(0.05),
+    reraise=True,
+)
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has the target open."""
+    draft.replace(path)

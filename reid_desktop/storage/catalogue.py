@@ -1,0 +1,293 @@
+"""All the items of a session, as columns. Immutable, so any thread may read it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Batch, Item, Role
+from reid_desktop.domain.ledger import Codes
+from reid_desktop.storage.shard import ROLES, Shard, key_hashes
+
+
+class Stacked:
+    """One array of every shard, read as if they were joined."""
+
+    def __init__(self, shards: Sequence[Shard], name: str) -> None:
+        self._shards, self._name = shards, name
+        shapes = [shard.unchecked(name).shape for shard in shards]
+        self._starts = np.cumsum([0, *(shape[0] for shape in shapes)])
+        self.shape = (int(self._starts[-1]), *shapes[0][1:])
+        self._dtype = np.result_type(*{shard.unchecked(name).dtype for shard in shards})
+
+    def __getitem__(self, rows: slice | Ints) -> NDArray[Any]:
+        rows = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
+        homes = np.searchsorted(self._starts, rows, side="right") - 1
+        found = np.empty((len(rows), *self.shape[1:]), self._dtype)
+        for home in np.unique(homes).tolist():
+            here = np.flatnonzero(homes == home)
+            found[here] = self._shards[home][self._name][rows[here] - self._starts[home]]
+        return found
+
+
+class Catalogue:
+    def __init__(self, shards: Sequence[Shard] = ()) -> None:
+        self.shards = tuple(shards)
+        self.kind = shards[0].labels.kind if shards else None
+        self._starts = list(accumulate((shard.size for shard in shards), initial=0))
+        self._clock_offsets: Mapping[str, float] = {}
+        self._moves: Sequence[Sequence[str]] = ()
+
+    def adjusted(
+        self, clock_offsets: Mapping[str, float], moves: Sequence[Sequence[str]]
+    ) -> "Catalogue":
+        """The same items with their cameras' clocks corrected and (old, new) folders followed."""
+        twin = copy(self)
+        twin._clock_offsets, twin._moves = clock_offsets, moves
+        vars(twin).pop("times", None)
+        return twin
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def find(self, key: str) -> int | None:
+        return self._by_key.first(key_hashes([key])[0]) if isinstance(key, str) else None
+
+    def row(self, key: str) -> int:
+        row = self.find(key)
+        if row is None:
+            raise ReidError(f"The session has no item with the key {key!r}.")
+        return row
+
+    def key(self, row: int) -> str:
+        return self.item_as_imported(row).key
+
+    def keys(self, rows: Ints) -> list[str]:
+        return [self.key(row) for row in rows.tolist()]
+
+    def item_as_imported(self, row: int) -> Item:
+        shard, place = self._locate(row)
+        return shard.item(place)
+
+    def item(self, row: int) -> Item:
+        item = self.item_as_imported(row)
+        if item.time and (offset := self._clock_offsets.get(item.camera or "")):
+            item = replace(item, time=item.time + timedelta(seconds=offset))
+        for old, new in self._moves:
+            if item.path and item.path.is_relative_to(old):
+                item = replace(item, path=Path(new) / item.path.relative_to(old))
+        return item
+
+    def thumbnail(self, row: int) -> bytes:
+        """A JPEG, or empty bytes for an item without an image."""
+        shard, place = self._locate(row)
+        return shard.thumbnail(place)
+
+    def batch(self, rows: Ints) -> Batch:
+        """These items as they were stored, ready to be stored elsewhere."""
+        assert self.kind
+        return Batch(
+            self.kind,
+            [self.item_as_imported(row) for row in rows.tolist()],
+            self.fingerprints[rows].tolist(),
+            self.features[rows],
+            [self.thumbnail(row) for row in rows.tolist()],
+        )
+
+    def rows(self, role: Role | None = None) -> Ints:
+        """The rows that can take this role, which includes those whose role is `both`."""
+        if role is None:
+            return np.arange(len(self))
+        if role not in ROLES:
+            raise ReidError(f"A role is one of {', '.join(ROLES)}, not {role!r}.")
+        return np.flatnonzero(np.isin(self.roles, [ROLES.index(role), ROLES.index("both")]))
+
+    def time_range(self) -> tuple[datetime, datetime] | None:
+        if np.isnan(self.times).all():
+            return None
+        first, last = (self.item(int(at(self.times))).time for at in (np.nanargmin, np.nanargmax))
+        assert first
+        assert last
+        return first, last
+
+    def row_with(self, fingerprint: int) -> int | None:
+        return self._by_fingerprint.first(np.uint64(fingerprint))
+
+    def rows_with(self, fingerprints: NDArray[np.uint64]) -> Ints:
+        """The row of each fingerprint, or -1."""
+        return self._by_fingerprint.each(fingerprints)
+
+    def has_keys(self, hashes: NDArray[np.uint64]) -> Mask:
+        return self._by_key.each(hashes) >= 0
+
+    def beside(self, rows: Ints) -> Ints:
+        """The other boxes in these rows' frames, less those that cover much the same area."""
+        if not self._has_scenes:
+            return rows[:0]
+        boxed = rows[self._scenes[rows] != 0]
+        found = [rows[:0]]
+        for row in boxed.tolist():
+            others = self._by_scene.all(self._scenes[row])
+            found.append(others[_overlap(self._boxes[row], self._boxes[others]) < 0.5])
+        return np.concatenate(found)
+
+    @cached_property
+    def features(self) -> Stacked:
+        return Stacked(self.shards, "features")
+
+    @cached_property
+    def roles(self) -> Ints:
+        return self.column("role", np.int8)
+
+    @cached_property
+    def in_gallery(self) -> Mask:
+        return np.not_equal(self.roles, ROLES.index("probe"))
+
+    @cached_property
+    def is_probe(self) -> Mask:
+        return np.not_equal(self.roles, ROLES.index("gallery"))
+
+    @cached_property
+    def cameras(self) -> Codes:
+        return self._coded("camera")
+
+    @cached_property
+    def tracks(self) -> Codes:
+        codes, tracks = self.merged_codes("track")
+        places = ([*dict.fromkeys(filter(None, place)), f"track {id_}"] for *place, id_ in tracks)
+        return Codes(codes, [" ".join(place) for place in places])
+
+    @cached_property
+    def imported_names(self) -> Codes:
+        return self._coded("identity")
+
+    @cached_property
+    def truth(self) -> Codes:
+        return self._coded("truth")
+
+    @cached_property
+    def times(self) -> Floats:
+        """Corrected seconds since 1970; NaN where unknown."""
+        offsets = [self._clock_offsets.get(name, 0.0) for name in self.cameras.names]
+        times: Floats = self.column("time", np.float64) + np.take([*offsets, 0], self.cameras.codes)
+        return times
+
+    @cached_property
+    def fingerprints(self) -> NDArray[np.uint64]:
+        return self.column("fingerprint", np.uint64)
+
+    @cached_property
+    def key_hashes(self) -> NDArray[np.uint64]:
+        return self.column("key_hash", np.uint64)
+
+    @cached_property
+    def _has_scenes(self) -> bool:
+        return any(shard["scene"].any() for shard in self.shards)
+
+    @cached_property
+    def _scenes(self) -> NDArray[np.uint64]:
+        return self.column("scene", np.uint64)
+
+    @cached_property
+    def _boxes(self) -> Ints:
+        return self.column("box", np.int32)
+
+    @cached_property
+    def _by_key(self) -> "_Lookup":
+        return _Lookup(self.key_hashes)
+
+    @cached_property
+    def _by_fingerprint(self) -> "_Lookup":
+        return _Lookup(self.fingerprints)
+
+    @cached_property
+    def _by_scene(self) -> "_Lookup":
+        return _Lookup(self._scenes)
+
+    def _locate(self, row: int) -> tuple[Shard, int]:
+        home = bisect_right(self._starts, row) - 1
+        return self.shards[home], row - self._starts[home]
+
+    def column(self, name: str, dtype: type[np.generic]) -> NDArray[Any]:
+        return np.concatenate([shard[name] for shard in self.shards] or [np.empty(0, dtype)])
+
+    def _coded(self, name: str) -> Codes:
+        return Codes(*self.merged_codes(name))
+
+    def merged_codes(self, name: str) -> tuple[Ints, list[Any]]:
+        """Codes count in order of first appearance, so a later import changes none."""
+        known: dict[Any, int] = {}
+        columns = [np.empty(0, dtype=np.int32)]
+        for shard in self.shards:
+            codes = [known.setdefault(label, len(known)) for label in getattr(shard.labels, name)]
+            columns.append(np.array([*codes, -1], dtype=np.int32)[shard[name]])
+        return np.concatenate(columns), list(known)
+
+
+class Items(Sequence[Item]):
+    """A list of items that makes each only when it is asked for."""
+
+    def __init__(self, catalogue: Catalogue, rows: Ints) -> None:
+        self._catalogue, self.rows = catalogue, rows
+
+    @overload
+    def __getitem__(self, place: int) -> Item: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Item]: ...
+    def __getitem__(self, place: int | slice) -> Item | list[Item]:
+        if isinstance(place, slice):
+            return list(Items(self._catalogue, self.rows[place]))
+        return self._catalogue.item(int(self.rows[place]))
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._catalogue.item, map(int, self.rows))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and [*self] == [*other]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} items>"
+
+
+class _Lookup:
+    """Rows by a 64-bit hash, without a Python object for each."""
+
+    def __init__(self, hashes: NDArray[np.uint64]) -> None:
+        self._order = np.argsort(hashes).astype(np.int32)
+        self._sorted = hashes[self._order]
+
+    def all(self, wanted: np.uint64) -> Ints:
+        first, last = self._sorted.searchsorted(wanted), self._sorted.searchsorted(wanted, "right")
+        return self._order[first:last]
+
+    def each(self, wanted: NDArray[np.uint64]) -> Ints:
+        if not len(self._sorted):
+            return np.full(len(wanted), -1)
+        places = np.minimum(self._sorted.searchsorted(wanted), len(self._sorted) - 1)
+        return np.where(self._sorted[places] == wanted, self._order[places], -1)
+
+    def first(self, wanted: np.uint64) -> int | None:
+        rows = self.all(wanted)
+        return int(rows[0]) if len(rows) else None
+
+
+def _overlap(box: Ints, boxes: Ints) -> Floats:
+    """(m,) intersection over union of one box with (m, 4) others."""
+    low = np.maximum(box[:2], boxes[:, :2])
+    high = np.minimum(box[:2] + box[2:], boxes[:, :2] + boxes[:, 2:])
+    shared = np.maximum(high - low, 0).prod(axis=1)
+    overlap: Floats = shared / (box[2:].prod() + boxes[:, 2:].prod(axis=1) - shared)
+    return overlap

@@ -1,0 +1,55 @@
+"""A whole session as one HDF5 file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from reid_desktop.domain.arrays import Arrays
+from reid_desktop.storage.array_file import Rows, json_array, under, write_arrays
+from reid_desktop.storage.catalogue import Catalogue, Stacked
+from reid_desktop.storage.hdf5 import open_guarded
+from reid_desktop.storage.record import Record
+from reid_desktop.storage.shard import Labels
+
+_CODED = ("camera", "track", "identity", "truth")
+_JOINED = (
+    *("features", "fingerprint", "key_hash", "role", "time", "scene", "box"),
+    *("records", "thumbnails"),
+)
+
+
+def write_exported(
+    path: Path, record: Record, catalogue: Catalogue, space: Arrays, names: Sequence[str]
+) -> None:
+    """`names` has each item's identity, for readers that do not want to replay the log."""
+    arrays: dict[str, Rows] = {**record.to_arrays(), **under("space", space)}
+    if catalogue.kind:
+        keys = catalogue.keys(catalogue.rows())
+        readable = {"key": _texts(keys), "identity_name": _texts(names)}
+        arrays |= under("items", _as_one_shard(catalogue) | readable)
+    write_arrays(path, arrays)
+
+
+def is_session(path: Path) -> bool:
+    """Whether this is a session's folder or an exported session, rather than data to import."""
+    if not path.is_file() or path.suffix.lower() not in (".h5", ".hdf5", ".reid"):
+        return (path / "session.h5").is_file()
+    with open_guarded(path) as file:
+        return "reid_format" in file.attrs
+
+
+def _as_one_shard(catalogue: Catalogue) -> dict[str, Rows]:
+    assert catalogue.kind
+    arrays: dict[str, Rows] = {name: Stacked(catalogue.shards, name) for name in _JOINED}
+    labels = {}
+    for name in _CODED:
+        arrays[name], labels[name] = catalogue.merged_codes(name)
+    for name in ("record_offsets", "thumbnail_offsets"):
+        lengths = [np.diff(shard[name]) for shard in catalogue.shards]
+        arrays[name] = np.concatenate([[0], *lengths]).cumsum()
+    return arrays | {"labels": json_array(Labels(catalogue.kind, **labels))}
+
+
+def _texts(texts: Sequence[str]) -> Rows:
+    return np.array([text.encode() for text in texts], dtype=np.bytes_)

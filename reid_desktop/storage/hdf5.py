@@ -1,0 +1,44 @@
+"""The one way into an HDF5 file that someone else may have made."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+
+from reid_desktop.domain.errors import DamagedFile, ReidError, file_errors
+
+MAX_COMPRESSION = 200
+"""A dataset may declare this many times the size of its file. Real features reach about 10."""
+
+
+@contextmanager
+def open_guarded(path: Path) -> Iterator[h5py.File]:
+    """Open for reading, once it is known to hold its own data and no more than it can."""
+    with file_errors("read", path):
+        path.open("rb").close()  # The system's message is plainer than HDF5's.
+    try:
+        # Our own lock keeps writers apart, and HDF5's can fail on network shares.
+        with h5py.File(path, "r", locking=False) as file:
+            for dataset in datasets(file, path).values():
+                if dataset.is_virtual or dataset.external:
+                    raise ReidError(f"{path} takes {dataset.name} from another file.")
+                if (dataset.size or 0) * dataset.dtype.itemsize > _most_bytes(path):
+                    raise ReidError(f"{path} declares more data in {dataset.name} than it holds.")
+            yield file
+    except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+        raise DamagedFile(path, "it is not a complete, readable HDF5 file") from error
+
+
+def datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
+    links: dict[str, object] = {}
+    file.visititems_links(links.__setitem__)
+    for name, link in links.items():
+        if not isinstance(link, h5py.HardLink):
+            raise ReidError(f"{path} has a link, {name}, where there should be data.")
+    found = {name: file[name] for name in links}
+    return {name: node for name, node in found.items() if isinstance(node, h5py.Dataset)}
+
+
+def _most_bytes(path: Path) -> int:
+    return max(MAX_COMPRESSION * path.stat().st_size, 100_000_000)

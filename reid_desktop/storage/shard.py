@@ -1,0 +1,119 @@
+"""A run of items as arrays: the content of one file in gallery/."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+import numpy as np
+import xxhash
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from reid_desktop.domain.arrays import Arrays, Ints
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
+from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array
+
+ROLES: tuple[Role, ...] = get_args(Role)
+
+Track = tuple[str | None, str | None, str]
+"""Camera, sequence and track id."""
+
+
+class Labels(Struct, frozen=True):
+    """What the codes in a shard's columns stand for."""
+
+    kind: FeatureKind
+    camera: list[str]
+    track: list[Track]
+    identity: list[str]
+    truth: list[str]
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=str)
+_DECODER = msgspec.json.Decoder(Item, dec_hook=lambda _, text: Path(text))
+
+
+class Shard:
+    def __init__(self, arrays: Arrays, group: str = "") -> None:
+        self._arrays, self._group = arrays, group
+        self.labels = from_json_array(self["labels"], Labels)
+        self.size = len(self["role"])
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._arrays[self._group + name]
+
+    def item(self, row: int) -> Item:
+        first, last = self["record_offsets"][row : row + 2]
+        return _DECODER.decode(self["records"][first:last].data)
+
+    def thumbnail(self, row: int) -> bytes:
+        first, last = self["thumbnail_offsets"][row : row + 2]
+        # Checking would read every thumbnail of the file to show one; `verify` does that.
+        return self.unchecked("thumbnails")[first:last].tobytes()
+
+    def unchecked(self, name: str) -> NDArray[Any]:
+        arrays = self._arrays
+        return arrays.unchecked(self._group + name) if isinstance(arrays, ArrayFile) else self[name]
+
+
+def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
+    items = batch.items
+    try:
+        records = [_ENCODER.encode(item) for item in items]
+    except UnicodeEncodeError as error:
+        raise ReidError(f"The name {error.object!r} is not valid Unicode text.") from error
+    camera, cameras = _coded(item.camera for item in items)
+    identity, identities = _coded(item.identity for item in items)
+    truth, truths = _coded(item.truth for item in items)
+    track, tracks = _coded(
+        None if item.track is None else (item.camera, item.sequence, item.track) for item in items
+    )
+    return {
+        "labels": json_array(Labels(batch.kind, cameras, tracks, identities, truths)),
+        "features": batch.features,
+        "fingerprint": np.array(batch.fingerprints, dtype=np.uint64),
+        "key_hash": key_hashes(item.key for item in items),
+        "role": np.array([ROLES.index(item.role) for item in items], dtype=np.int8),
+        "time": np.array([seconds(item.time) if item.time else np.nan for item in items]),
+        "scene": np.array([_scene(item) if item.box else 0 for item in items], dtype=np.uint64),
+        "box": np.array([item.box or (0, 0, 0, 0) for item in items], np.int32).reshape(-1, 4),
+        "camera": camera,
+        "track": track,
+        "identity": identity,
+        "truth": truth,
+        **_packed("record", records),
+        **_packed("thumbnail", batch.thumbnails),
+    }
+
+
+def key_hashes(keys: Iterable[str]) -> NDArray[np.uint64]:
+    encoded = (key.encode(errors="surrogatepass") for key in keys)
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), dtype=np.uint64)
+
+
+def seconds(time: datetime) -> float:
+    """Since 1970. A time without a zone counts as UTC, so no machine's own zone changes it."""
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
+def _scene(item: Item) -> int:
+    """Equal for the boxes of one photo or video frame; 0 if the original is unknown."""
+    if not item.sha256:
+        return 0
+    return xxhash.xxh3_64_intdigest(f"{item.sha256} {item.sequence} {item.frame}".encode())
+
+
+def _coded(values: Iterable[Hashable]) -> tuple[Ints, list[Any]]:
+    codes: dict[Hashable, int] = {}
+    column = (-1 if value is None else codes.setdefault(value, len(codes)) for value in values)
+    return np.fromiter(column, dtype=np.int32), list(codes)
+
+
+def _packed(name: str, pieces: Sequence[bytes]) -> dict[str, NDArray[Any]]:
+    return {
+        f"{name}s": np.frombuffer(b"".join(pieces), dtype=np.uint8),
+        f"{name}_offsets": np.cumsum([0, *map(len, pieces)], dtype=np.int64),
+    }

@@ -1,0 +1,64 @@
+"""Finding and checking the files from which the items were cut."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.progress import Progress
+from reid_desktop.storage.catalogue import Catalogue
+
+Move = tuple[str, str]
+"""A folder's old path and its new one."""
+
+
+def find_moves(catalogue: Catalogue, folder: Path, progress: Progress) -> tuple[list[Move], int]:
+    """Where the missing originals are below `folder`, and how many items that mends."""
+    if not folder.is_dir():
+        raise ReidError(f"{folder} is not a folder.")
+    folder = folder.absolute()
+    moves: list[Move] = []
+    mended = 0
+    for path, sha256 in _originals(catalogue, "Looking for the originals", progress):
+        if path.exists():
+            continue
+        known = (
+            Path(new) / path.relative_to(old) for old, new in moves if path.is_relative_to(old)
+        )
+        if not any(place.exists() for place in known):
+            olds = (old for old in path.parents if _has(folder / path.relative_to(old), sha256))
+            if (old := next(olds, None)) is None:
+                continue
+            moves.append((str(old), str(folder)))
+        mended += 1
+    return moves, mended
+
+
+def changed_originals(catalogue: Catalogue, progress: Progress) -> tuple[list[Path], int]:
+    """The originals that are not what was imported, and how many are missing."""
+    originals = dict(_originals(catalogue, "Listing the originals", progress))
+    changed, missing = [], 0
+    for done, (path, sha256) in enumerate(originals.items()):
+        progress("Checking the originals", done, len(originals))
+        if not path.exists():
+            missing += 1
+        elif not _has(path, sha256):
+            changed.append(path)
+    return changed, missing
+
+
+def _originals(catalogue: Catalogue, stage: str, progress: Progress) -> Iterator[tuple[Path, str]]:
+    for row in range(len(catalogue)):
+        if row % 1000 == 0:
+            progress(stage, row, len(catalogue))
+        item = catalogue.item(row)
+        if item.path and item.sha256:
+            yield item.path, item.sha256
+
+
+def _has(path: Path, sha256: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except OSError:
+        return False

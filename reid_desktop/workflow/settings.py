@@ -1,0 +1,34 @@
+"""What a session remembers about its surroundings."""
+
+import getpass
+from pathlib import Path
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.progress import Progress
+from reid_desktop.workflow.originals import find_moves
+from reid_desktop.workflow.workspace import Workspace
+
+MAX_CLOCK_OFFSET = 100 * 366 * 86_400
+"""A camera that lost its date can be back in 1970."""
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):  # A container's user may have no name.
+        return "unknown"
+
+
+def set_clock_offset(workspace: Workspace, camera: str, seconds: float) -> None:
+    if camera not in workspace.catalogue.cameras.names:
+        raise ReidError(f"{workspace.store.path} has no camera called {camera!r}.")
+    if not abs(seconds) <= MAX_CLOCK_OFFSET:
+        raise ReidError("A clock offset is a number of seconds, up to a hundred years.")
+    offsets = workspace.log.settings.get("clock_offsets", {})
+    workspace.remember("clock_offsets", offsets | {camera: float(seconds)})
+
+
+def relink(workspace: Workspace, folder: Path, progress: Progress) -> int:
+    moves, mended = find_moves(workspace.catalogue, folder, progress)
+    workspace.remember("moves", [*workspace.log.settings.get("moves", []), *map(list, moves)])
+    return mended

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from reid_desktop import Session
+from reid_desktop.cli import main
+from tests.crowds import crowd
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def session(tmp_path):
+    """An empty session."""
+    with Session.create(tmp_path / "case.reid", operator="first") as session:
+        yield session
+
+
+@pytest.fixture
+def people(session):
+    """A session of 20 synthetic people on 3 cameras. `p07c2` is person 7 on camera 2."""
+    session.add_features(**crowd())
+    return session
+
+
+@pytest.fixture
+def run():
+    """Runs `reid-desktop` with the given arguments, and returns click's result."""
+
+    def run(*arguments, **options):
+        return CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False, **options)
+
+    return run
