@@ -1,0 +1,73 @@
+"""Install ReID Desktop into .venv, then run it or its tests. Needs only Python and pip.
+
+python3 packaging/bootstrap.py demo    (or any other arguments of reid-desktop)
+python3 packaging/bootstrap.py test    (further arguments go to pytest)
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+QT_PACKAGES = (
+    *("fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libglib2.0-0"),
+    *("libwayland-client0", "libwayland-cursor0", "libx11-xcb1", "libxcb-cursor0"),
+    *("libxcb-icccm4", "libxcb-image0", "libxcb-keysyms1", "libxcb-randr0", "libxcb-render-util0"),
+    *("libxcb-shape0", "libxcb-xkb1", "libxkbcommon-x11-0"),
+)
+
+
+def install_system_packages(packages: tuple[str, ...] = QT_PACKAGES) -> None:
+    """Qt's wheels are complete on Windows and macOS, but on Linux they need these."""
+    if sys.platform != "linux":
+        return
+    if not shutil.which("apt-get"):
+        print("If the window does not open, install the equivalents of:", *packages)
+        return
+    listing = ["dpkg-query", "--show", "--showformat=${db:Status-Abbrev}${Package}\n"]
+    lines = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()
+    # Newer Debian and Ubuntu add "t64" to some names.
+    installed = {line[3:].removesuffix("t64") for line in lines if line[1] == "i"}
+    if missing := [package for package in packages if package not in installed]:
+        print("Installing these system packages with apt-get:", *missing, flush=True)
+        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
+        subprocess.run([*apt, "update"], check=True)
+        subprocess.run([*apt, "install", "--yes", "--no-install-recommends", *missing], check=True)
+
+
+def install_project(extra: str | None = None) -> None:
+    """Does nothing, and needs no network, until pyproject.toml changes."""
+    stamp, wanted = ENVIRONMENT / f"installed-{extra}", (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print(f"Installing ReID Desktop and its Python packages into {ENVIRONMENT}", flush=True)
+    if not PYTHON.exists():
+        # Without pip of its own, because Debian ships the module that adds it separately.
+        venv.create(ENVIRONMENT, symlinks=os.name != "nt")
+    pip = [sys.executable, "-m", "pip", "--python", str(PYTHON), "install", "--quiet"]
+    subprocess.run([*pip, "--editable", f".[{extra}]" if extra else "."], cwd=ROOT, check=True)
+    stamp.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    is_test = arguments[:1] == ["test"]
+    try:
+        install_system_packages()
+        install_project("dev" if is_test else None)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"The installation failed: {error}")
+    if is_test:
+        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+    return subprocess.call([PYTHON, "-m", "reid_desktop", *arguments])
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 (this runs before anything is checked)
+        sys.exit("ReID Desktop needs Python 3.11 or newer.")
+    sys.exit(main(sys.argv[1:]))
