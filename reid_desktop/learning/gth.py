@@ -21,7 +21,7 @@ PUBLISHED_TARGET_WEIGHT = 0.1
 PUBLISHED_SOURCE_WEIGHT = 1.0
 GUIDANCE = 0.1
 """How firmly the default ties the two projections together, against losses of one sample."""
-SOURCE_SHARES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9)
+SOURCE_SHARES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
 FOLDS = 5
 
 
@@ -96,11 +96,19 @@ def itq(
     samples: Floats, bits: int, rng: np.random.Generator, progress: Progress = silent
 ) -> Floats:
     """Iterative quantisation (Gong and Lazebnik): centred (n, d) -> (d, bits)."""
-    axes = principal_axes(samples.T @ samples, bits, rng)
+    return _turned_to_corners(
+        principal_axes(samples.T @ samples, bits, rng), samples, rng, progress
+    )
+
+
+def _turned_to_corners(
+    axes: Floats, samples: Floats, rng: np.random.Generator, progress: Progress
+) -> Floats:
+    """Rotate (d, bits) axes so that the (n, d) samples lie near their codes."""
     reduced = (samples @ axes).astype(np.float32)
-    rotation = random_rotation(bits, rng)
+    rotation = random_rotation(axes.shape[1], rng)
     for done in range(2 * ROUNDS):
-        progress(STAGE, done, 2 * ROUNDS)
+        progress("Rotating the axes", done, 2 * ROUNDS)
         left, _, right = np.linalg.svd(_agreement(reduced, rotation))
         rotation = left @ right
     return axes @ rotation
@@ -113,8 +121,10 @@ def _moving_gth(
     source_covariance = _covariance(source)
     share = source_share(target, source_covariance, bits)
     blend = (1 - share) * _covariance(target) + share * source_covariance
-    start = principal_axes(blend, bits, rng) @ random_rotation(bits, rng)
-    domains = Domain(target, (1 - share) / len(target)), Domain(source, share / len(source))
+    target_weight, source_weight = (1 - share) / len(target), share / len(source)
+    both = np.vstack([target_weight * target, source_weight * source])
+    start = _turned_to_corners(principal_axes(blend, bits, rng), both, rng, progress)
+    domains = Domain(target, target_weight), Domain(source, source_weight)
     pair = Pair(start, start)
     for done in range(ROUNDS):
         progress(STAGE, done, ROUNDS)

@@ -38,6 +38,15 @@ class RecallCurve(NamedTuple):
     items: int
 
 
+class Guide(NamedTuple):
+    """The source domain, as (m, d) vectors in the target's working space."""
+
+    name: str
+    vectors: Floats
+    target_rows: Ints | None = None
+    """The rest of the indexed vectors, where the source is a part of them."""
+
+
 class Scan(NamedTuple):
     """One pass over the planes, from which shortlists of any size and filter can be drawn."""
 
@@ -149,13 +158,14 @@ def fit_index(
     vectors: Floats,
     bits: int,
     method: Method,
-    source: Floats | None = None,
-    source_name: str = "",
+    guide: Guide | None = None,
     progress: Progress = silent,
 ) -> HashIndex:
-    """Index (n, d) vectors, guided by (m, d) source vectors if there are any."""
+    """Index (n, d) vectors, by ITQ if nothing guides them."""
     rng = np.random.default_rng(0)
-    target = vectors[sample_rows(len(vectors), TRAINING_SAMPLE)]
+    source_name, source, rows = guide if guide and method != "itq" else ("", None, None)
+    rows = np.arange(len(vectors)) if rows is None else rows
+    target = vectors[rows[sample_rows(len(rows), TRAINING_SAMPLE)]]
     learned = min(bits, vectors.shape[1])
     axes = gth.learn_projection(method, target, source, learned, rng, progress)
     # Only d axes can be orthogonal. Further bits look at the same space from other angles.

@@ -213,6 +213,10 @@ class ExportedStore(Store):
         write_arrays(self._index_path, arrays)
         return self.read_derived(name)
 
+    def drop_derived(self, name: Derived) -> None:
+        with file_errors("delete", self._index_path):
+            self._index_path.unlink(missing_ok=True)
+
     def files(self) -> list[Path]:
         return [file for file in (self.path, self._index_path) if file.exists()]
 

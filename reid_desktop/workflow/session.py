@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from reid_desktop.domain.actions import BringBack, Kind, Note, Outcome, PassOver
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, Method
 from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.domain.log import Step
@@ -28,6 +29,7 @@ from reid_desktop.workflow import (
     curation,
     erasure,
     history,
+    indexing,
     judging,
     merging,
     settings,
@@ -319,6 +321,21 @@ class Session:
     @property
     def index(self) -> HashIndex | None:
         return self._workspace.learner.index if len(self.catalogue) else None
+
+    def build_index(
+        self,
+        source: indexing.Source = None,
+        bits: int = DEFAULT_BITS,
+        *,
+        method: Method = DEFAULT_METHOD,
+        progress: Progress = silent,
+    ) -> HashIndex:
+        """From now on `rank` uses it. `source` is a session, a feature file or a camera list."""
+        self._workspace.require_index_writable()
+        snapshot = self.snapshot()
+        index = indexing.build(snapshot, source, bits, method, progress)
+        self.adopt_index(index, snapshot)
+        return index
 
     def adopt_index(self, index: HashIndex, snapshot: Snapshot) -> None:
         """Keep an index that was built from this snapshot."""

@@ -23,7 +23,8 @@ def current_index(
         store.recoveries.append(
             f"The index of {store.path} is damaged. Ranking is exact until you build a new one."
         )
-        store.drop_derived("index")
+        if not store.read_only:
+            store.drop_derived("index")
         return None
     return keep_index(store, embedding, index, generation, progress, is_stored=True)
 

@@ -107,14 +107,17 @@ class Workspace:
         self.store.save(replace(self.record(), **parts))
 
     def adopt_index(self, index: HashIndex, generation: int) -> None:
-        if not isinstance(self.store, ExportedStore):  # Its index is a file of its own.
-            self.require_writable()
+        self.require_index_writable()
         self.learner.use_index(keep_index(self.store, self.learner.embedding, index, generation))
 
     def drop_index(self) -> None:
-        self.require_writable()
+        self.require_index_writable()
         self.learner.use_index(None)
         self.store.drop_derived("index")
+
+    def require_index_writable(self) -> None:
+        if not isinstance(self.store, ExportedStore):  # Its index is a file of its own.
+            self.require_writable()
 
     def require_writable(self) -> None:
         if self.store.read_only:
