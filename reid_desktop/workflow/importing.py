@@ -9,11 +9,14 @@ import numpy as np
 import xxhash
 from numpy.typing import ArrayLike
 
-from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.features.extraction import Recipe
+from reid_desktop.importers.detection import read_source
+from reid_desktop.importers.source import ImportOptions
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.embedding import current_embedding
+from reid_desktop.workflow.extracting import import_pictures
 from reid_desktop.workflow.intake import ImportReport, Intake, changing_gallery
 from reid_desktop.workflow.stored_index import current_index
 from reid_desktop.workflow.workspace import Workspace
@@ -33,7 +36,14 @@ class Importer:
         restore_erased: bool = False,
         **options: Any,
     ) -> ImportReport:
-        raise ReidError(f"Cannot tell what kind of source {source} is.")
+        asked = ImportOptions(**options)
+        progress("Looking at the source", 0, 1)
+        read = read_source(source, asked)
+        with self._taking_in(progress, restore_erased=restore_erased) as intake:
+            intake.report.skipped += read.skipped
+            intake.report.notes += read.notes
+            import_pictures(read, Recipe(), intake, asked.scheduler, progress)
+        return intake.report
 
     def add_features(
         self,

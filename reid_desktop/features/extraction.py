@@ -1,0 +1,96 @@
+"""From a file's bytes to features and thumbnails: the work that is spread over cores."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from PIL import Image
+
+from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.items import FeatureKind, Item
+from reid_desktop.features import descriptor, images
+from reid_desktop.features.files import Unreadable
+from reid_desktop.features.network import Model
+
+
+class Entry(NamedTuple):
+    row: int
+    """The item's place in its source."""
+    item: Item
+    fingerprint: int
+
+
+class Picture(NamedTuple):
+    """An image file's bytes, with the items to cut from it; or one crop of a video, already cut."""
+
+    content: bytes | Image.Image
+    entries: list[Entry]
+
+
+@dataclass
+class Extracted:
+    entries: list[Entry] = field(default_factory=list)
+    thumbnails: list[bytes] = field(default_factory=list)
+    features: Floats = field(default_factory=lambda: np.empty((0, 0), np.float16))
+    failures: list[tuple[Entry, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What describes a crop. With neither part, only thumbnails are made."""
+
+    model: Model | None = None
+    built_in: bool = True
+
+    @property
+    def kind(self) -> FeatureKind:
+        if not self.model:
+            return descriptor.KIND
+        blocks, models = (self.model.width,), (self.model.signature,)
+        if self.built_in:
+            return FeatureKind("joined", blocks + descriptor.KIND.blocks, models)
+        return FeatureKind("deep", blocks, models)
+
+
+def extract(recipe: Recipe, pictures: Sequence[Picture]) -> Extracted:
+    parts = [(recipe.model.preset.size, recipe.model.describe)] if recipe.model else []
+    parts += [(descriptor.SIZE, descriptor.describe)] if recipe.built_in else []
+    sizes = [size for size, _ in parts]
+    enough = max([images.THUMBNAIL_SIDE, *map(max, sizes)])
+    done, resized = Extracted(), []
+    for picture in pictures:
+        for entry, crop in _crops(picture, enough, done.failures):
+            done.entries.append(entry)
+            done.thumbnails.append(images.thumbnail(crop))
+            resized.append([crop.resize(size, Image.Resampling.BILINEAR) for size in sizes])
+    if parts and resized:
+        stacks = zip(parts, zip(*resized, strict=True), strict=True)
+        done.features = np.hstack([describe(np.stack(crops)) for (_, describe), crops in stacks])
+    return done
+
+
+def _crops(
+    picture: Picture, enough: int, failures: list[tuple[Entry, str]]
+) -> Iterator[tuple[Entry, Image.Image]]:
+    content, entries = picture
+    if not isinstance(content, bytes):
+        yield entries[0], content
+        return
+    path = entries[0].item.path
+    assert path
+    has_boxes = any(entry.item.box for entry in entries)
+    try:
+        image, taken = images.decode(content, path, None if has_boxes else enough)
+    except Unreadable as error:
+        failures += ((entry, error.reason) for entry in entries)
+        return
+    for entry in entries:
+        try:
+            crop, box = images.crop(image, entry.item.box, path)
+        except Unreadable as error:
+            failures.append((entry, error.reason))
+        else:
+            item = replace(entry.item, box=box, time=entry.item.time or taken)
+            yield entry._replace(item=item), crop

@@ -1,0 +1,145 @@
+"""The one way from a file to upright sRGB pixels, so that tile, features and export agree."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Box, Item
+from reid_desktop.features.files import MAX_PIXELS, Unreadable, is_video, reading
+
+# Pillow would also open EPS and others, some of them by running another program.
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "JPEG2000", "TGA")
+MAX_FILE_BYTES = 2**30
+THUMBNAIL_SIDE = 256
+THUMBNAIL_PIXELS = 24_000
+THUMBNAIL_QUALITY = 75
+_TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
+
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def load_image(path: Path) -> Image.Image:
+    """An image file as upright RGB."""
+    return decode(read_image_file(path), path)[0]
+
+
+def load_original(item: Item, whole_frame: bool = False) -> Image.Image:
+    """An item's crop at full size, or the whole image or video frame that it was cut from."""
+    if item.path is None:
+        raise ReidError(f"{item.key} has no image.")
+    if is_video(item.path):
+        from reid_desktop.features.video import Video
+
+        with Video(item.path) as video:
+            image = video.frame(item.frame)
+    else:
+        image = load_image(item.path)
+    return image if whole_frame else crop(image, item.box, item.path)[0]
+
+
+def read_image_file(path: Path) -> bytes:
+    with reading(path) as size:
+        if size > MAX_FILE_BYTES:
+            raise Unreadable(path, f"it is larger than {MAX_FILE_BYTES // 2**30} GB")
+        return path.read_bytes()
+
+
+def decode(
+    data: bytes, path: Path, least_side: int | None = None
+) -> tuple[Image.Image, datetime | None]:
+    """Upright RGB and the capture time. With `least_side`, a large JPEG is decoded smaller."""
+    with _decoding(path):
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise Unreadable(path, _TOO_LARGE)
+        if least_side:
+            image.draft(None, (least_side, least_side))
+        image.load()
+        time = _capture_time(image)
+        ImageOps.exif_transpose(image, in_place=True)
+        rgb = _as_srgb(image)
+    rgb.info = {}  # Whoever saves these pixels must not pass on a location or a stale profile.
+    return rgb, time
+
+
+def crop(image: Image.Image, box: Box | None, path: Path) -> tuple[Image.Image, Box | None]:
+    """The part of a box that lies inside the image: its pixels, and the clipped box."""
+    if box is None:
+        return image, None
+    left, top = max(box.x, 0), max(box.y, 0)
+    right, bottom = min(box.x + box.width, image.width), min(box.y + box.height, image.height)
+    if right <= left or bottom <= top:
+        raise Unreadable(
+            path, f"the box has no pixel inside the {image.width}×{image.height} image"
+        )
+    return image.crop((left, top, right, bottom)), Box(left, top, right - left, bottom - top)
+
+
+def thumbnail(image: Image.Image) -> bytes:
+    """A JPEG of about 5 KB at most, whatever the crop's shape."""
+    area = image.width * image.height
+    scale = min(1, THUMBNAIL_SIDE / max(image.size), (THUMBNAIL_PIXELS / area) ** 0.5)
+    width, height = (max(1, round(side * scale)) for side in image.size)
+    small = image.resize((width, height), reducing_gap=2)
+    jpeg = io.BytesIO()
+    small.save(jpeg, "JPEG", quality=THUMBNAIL_QUALITY, optimize=True)
+    return jpeg.getvalue()
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise Unreadable(path, _TOO_LARGE) from error
+    except UnidentifiedImageError as error:
+        raise Unreadable(path, "it is not an image in a supported format") from error
+    except Exception as error:  # Pillow's decoders answer broken files with any kind of error.
+        raise Unreadable(path, f"the image is damaged ({error})") from error
+
+
+def _capture_time(image: Image.Image) -> datetime | None:
+    # The plain DateTime tag is left alone: it says when the file was last edited.
+    taken = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+    if isinstance(taken, str):
+        with suppress(ValueError):  # A camera whose clock was never set writes zeros.
+            return datetime.strptime(taken.strip("\0 "), "%Y:%m:%d %H:%M:%S")
+    return None
+
+
+def _as_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):
+        image = _as_eight_bits(image)
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+    if profile and image.mode in ("RGB", "CMYK"):
+        with suppress(ImageCms.PyCMSError):  # Viewers ignore a broken profile too.
+            srgb = ImageCms.createProfile("sRGB")
+            converted = ImageCms.profileToProfile(
+                image, io.BytesIO(profile), srgb, outputMode="RGB"
+            )
+            image = converted or image
+    return image.convert("RGB")
+
+
+def _as_eight_bits(image: Image.Image) -> Image.Image:
+    """Scale deep grey, which Pillow's own conversion clips to white."""
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0).clip(min=0)
+    brightest = float(values.max())
+    if image.mode == "F" and brightest <= 1:
+        white = 1.0
+    elif 2**12 <= brightest < 2**16:
+        white = 2**16 - 1
+    else:  # Sensors of 10 or 12 bits fill so little of the range that they would look black.
+        white = max(brightest, 255)
+    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))

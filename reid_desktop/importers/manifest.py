@@ -1,0 +1,167 @@
+"""A table with a row for each item."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Box, Item, Role, Skipped
+from reid_desktop.features.files import Unreadable, is_video
+from reid_desktop.importers.columns import (
+    BOX_BY_CORNERS,
+    BOX_BY_SIZE,
+    header_row,
+    map_columns,
+    plain,
+)
+from reid_desktop.importers.dates import parse_time, settle_order, without_zone
+from reid_desktop.importers.source import (
+    ImportOptions,
+    Question,
+    Source,
+    crop_key,
+    label,
+    packed,
+    pixel_box,
+)
+from reid_desktop.importers.table import Row, Table, number, whole_number
+
+_ROLES: Mapping[str, Role] = {
+    "": "both",
+    "both": "both",
+    "probe": "probe",
+    "query": "probe",
+    "gallery": "gallery",
+}
+
+
+class Manifest:
+    """`feature_headers` are the columns that hold features, and so belong to no field."""
+
+    def __init__(
+        self, table: Table, options: ImportOptions, feature_headers: Sequence[str] = ()
+    ) -> None:
+        self._table, self._options = table, options
+        self._header = header_row(table, options.columns)
+        taken = set(feature_headers)
+        self._headers = [name for name in self._header.cells if name and name not in taken]
+        if twice := [name for name, count in Counter(self._headers).items() if count > 1]:
+            raise Unreadable(table.path, f"two columns are both called {twice[0]!r}")
+        self._columns = map_columns(self._headers, options.columns, table.path)
+        # A column that was only guessed to be a field also stays under its own name.
+        used = {h for f, h in self._columns.items() if f in options.columns or plain(h) == f}
+        self._extra = [name for name in self._headers if name not in used]
+        self._images = Path(options.images or table.path.parent).absolute()
+        self._date_order = options.date_order or settle_order(
+            (self._time_text(self._fields(row)) for row in self.rows()), table.path
+        )
+        self._zoned = False
+
+    def rows(self) -> Iterator[Row]:
+        return (row for row in self._table if row.line > self._header.line)
+
+    def read(self, features: Floats | None = None) -> Source:
+        """The items, and with `features` (a row for each row of the table) those that go along."""
+        path = self._table.path
+        if features is None and "path" not in self._columns:
+            raise Question(f"No column of {path} is called path", "columns.path", self._headers)
+        skipped: dict[int, Skipped] = {}
+        items = packed(self._items(skipped, needs_image=features is None))
+        if features is not None:
+            rows = len(items) + len(skipped)
+            if rows != len(features):
+                raise ReidError(
+                    f"{path} has {rows:,} rows, but the features have {len(features):,}."
+                )
+            if skipped:
+                features = features[[row for row in range(rows) if row not in skipped]]
+        left_out = list(skipped.values())
+        return Source(
+            "manifest", items, features, left_out, self._notes(), self._headers, self._columns
+        )
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self._header != self._table.head[0]:
+            notes.append(f"The table starts at line {self._header.line}.")
+        if self._zoned:
+            notes.append("Times that name a zone were converted to UTC.")
+        return notes
+
+    def _items(self, skipped: dict[int, Skipped], needs_image: bool) -> Iterator[Item]:
+        lines: dict[str, int] = {}
+        for index, row in enumerate(self.rows()):
+            try:
+                item = self._item(row, index, needs_image)
+            except (ValueError, OverflowError) as error:
+                skipped[index] = Skipped(self._table.place(row), str(error))
+                continue
+            if "key" in self._columns and lines.setdefault(item.key, row.line) != row.line:
+                reason = f"lines {lines[item.key]} and {row.line} both have the key {item.key!r}"
+                raise Unreadable(self._table.path, reason)
+            yield item
+
+    def _item(self, row: Row, index: int, needs_image: bool) -> Item:
+        if len(row.cells) > len(self._header.cells):
+            raise ValueError("the row has more cells than the header")
+        cells, fields = dict(zip(self._header.cells, row.cells, strict=False)), self._fields(row)
+        name = fields.get("path", "").replace("\\", "/")
+        if needs_image and not name:
+            raise ValueError("the row has no path")
+        path = self._images / name if name else None
+        box = _box(fields)
+        frame = whole_number(fields["frame"]) if "frame" in fields else None
+        if path and is_video(path):
+            name = f"{name}#{frame}"
+        return Item(
+            key=fields.get("key") or crop_key(name or f"{self._table.path.stem}/{index}", box),
+            role=role_named(fields.get("role", "")),
+            path=path,
+            camera=label(fields.get("camera", "")),
+            time=self._time(fields),
+            sequence=label(fields.get("sequence", "")),
+            track=None if fields.get("track") == "-1" else label(fields.get("track", "")),
+            frame=frame,
+            box=box,
+            identity=label(fields.get("identity", "")),
+            truth=label(fields.get("truth", "")),
+            extra={header: cells.get(header, "") for header in self._extra},
+        )
+
+    def _fields(self, row: Row) -> dict[str, str]:
+        """The fields that this row fills."""
+        cells = dict(zip(self._header.cells, row.cells, strict=False))
+        return {field: cells[name] for field, name in self._columns.items() if cells.get(name)}
+
+    def _time(self, fields: Mapping[str, str]) -> datetime | None:
+        if not (text := self._time_text(fields)):
+            return None
+        time = parse_time(text, self._date_order)
+        self._zoned |= time.tzinfo is not None
+        return without_zone(time)
+
+    @staticmethod
+    def _time_text(fields: Mapping[str, str]) -> str:
+        day, time = fields.get("date", ""), fields.get("time", "")
+        is_clock = ":" in time[:3]
+        return f"{day} {time}".strip() if is_clock else time or day
+
+
+def role_named(text: str) -> Role:
+    if text.lower() not in _ROLES:
+        raise ValueError(f"the role {text!r} is not probe, gallery or both")
+    return _ROLES[text.lower()]
+
+
+def _box(fields: Mapping[str, str]) -> Box | None:
+    if not fields.keys() & {*BOX_BY_SIZE, *BOX_BY_CORNERS}:
+        return None
+    corners = "right" in fields
+    x, y, width, height = values = [
+        number(fields.get(name, "")) for name in (BOX_BY_CORNERS if corners else BOX_BY_SIZE)
+    ]
+    if max(values) <= 1 and not all(value.is_integer() for value in values):
+        raise ValueError("the box is in fractions of the image, not in pixels")
+    return pixel_box(x, y, width - x, height - y) if corners else pixel_box(x, y, width, height)

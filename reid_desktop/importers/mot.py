@@ -1,0 +1,214 @@
+"""MOTChallenge boxes, `frame, id, left, top, width, height, ...`, with their frames."""
+
+from array import array
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.items import Box, Item, Skipped
+from reid_desktop.features.files import Unreadable
+from reid_desktop.importers.columns import plain
+from reid_desktop.importers.dates import without_zone
+from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording
+from reid_desktop.importers.source import ImportOptions, Question, Source, packed, pixel_box
+from reid_desktop.importers.table import Table, is_number, number, whole_number
+
+_LINE, _FRAME, _TRACK, _BOX, _CONFIDENCE, _CLASS, _VISIBILITY = 0, 1, 2, slice(3, 7), 7, 8, 9
+_PEDESTRIAN = 1
+_HEADERS = (
+    ("frame", "frameid", "frameno"),
+    ("id", "track", "trackid"),
+    ("left", "bbleft", "x", "x1"),
+    ("top", "bbtop", "y", "y1"),
+    ("width", "bbwidth", "w"),
+    ("height", "bbheight", "h"),
+)
+
+
+def looks_like_mot(table: Table) -> bool:
+    first = table.head[0].cells
+    if _is_header(first):
+        return all(
+            len(row.cells) <= 10 and all(map(is_number, row.cells)) for row in table.head[1:]
+        )
+    fitting = [
+        6 <= len(cells) <= 10 and all(is_number(c) and _is_whole(c) for c in cells[:2])
+        for _, cells in table.head
+    ]
+    return is_number(table.head[len(fitting) // 2].cells[0]) and 2 * sum(fitting) >= len(fitting)
+
+
+def sequence_folders(folder: Path) -> list[Path]:
+    """The folder itself if it is a sequence, else the sequences directly inside it."""
+    if (folder / SEQUENCE_INFO).is_file() or (folder / "gt" / "gt.txt").is_file():
+        return [folder]
+    return sorted(info.parent for info in folder.glob(f"*/{SEQUENCE_INFO}"))
+
+
+def read_sequences(folders: list[Path], options: ImportOptions) -> Source:
+    parts = [read_mot(Table(_boxes_file(folder), options.encoding), options) for folder in folders]
+    return Source(
+        "mot",
+        packed(chain.from_iterable(part.items for part in parts)),
+        skipped=[skipped for part in parts for skipped in part.skipped],
+        notes=[note for part in parts for note in part.notes],
+    )
+
+
+def read_mot(table: Table, options: ImportOptions) -> Source:
+    skipped: list[Skipped] = []
+    rows = _read_rows(table, skipped)
+    if not len(rows):
+        return Source("mot", [], skipped=skipped)
+    recording = find_recording(table.path, options, lowest_frame=int(rows[:, _FRAME].min()))
+    notes = [f"{recording.name}: boxes from {table.path.name}, frames from {recording.path.name}."]
+    if (ignored := _ignored(rows, table.path)).any():
+        notes.append(f"Ground-truth boxes marked 'ignore' or not pedestrians: {ignored.sum():,}.")
+    rows = _without_doubles(rows[~ignored], table.path, skipped)
+    rows = _with_frames(rows, recording, skipped)
+    kept = rows[_spread(rows[:, _TRACK], options.per_track)]
+    if len(kept) < len(rows):
+        notes.append(
+            f"Kept {len(kept):,} of {len(rows):,} boxes, up to {options.per_track} a track."
+        )
+    kept = kept[np.lexsort((kept[:, _TRACK], kept[:, _FRAME]))]  # Each frame is then decoded once.
+    items = _items(kept, recording, _sequence_name(rows, recording), options)
+    return Source("mot", packed(items), skipped=skipped, notes=notes)
+
+
+def _boxes_file(folder: Path) -> Path:
+    loose = sorted(folder.glob("*.txt"))
+    for path in (
+        folder / "gt" / "gt.txt",
+        *(loose if len(loose) == 1 else ()),
+        folder / "det" / "det.txt",
+    ):
+        if path.is_file():
+            return path
+    raise Unreadable(folder, "it has no gt/gt.txt or det/det.txt; import the tracker's file itself")
+
+
+def _is_header(cells: list[str]) -> bool:
+    named = zip(map(plain, cells), _HEADERS, strict=False)
+    return len(cells) >= len(_HEADERS) and all(name in names for name, names in named)
+
+
+def _is_whole(cell: str) -> bool:
+    return float(cell.replace(",", ".")).is_integer()
+
+
+def _read_rows(table: Table, skipped: list[Skipped]) -> Floats:
+    """(n, 10): line, frame, track, box from 0, then three optional columns (NaN if absent)."""
+    values = array("d")
+    for row in table:
+        try:
+            if not _is_header(row.cells):
+                values.extend([row.line, *_parse(row.cells)])
+        except ValueError as error:
+            skipped.append(Skipped(table.place(row), str(error)))
+    return np.array(values).reshape(-1, 10)
+
+
+def _parse(cells: list[str]) -> list[float]:
+    if not 6 <= len(cells) <= 10:
+        raise ValueError(f"the row has {len(cells)} columns, not 6 to 10")
+    frame, track = map(whole_number, cells[:2])
+    if frame < 0:
+        raise ValueError("the frame number is negative")
+    left, top, width, height = map(number, cells[2:6])
+    # Ten columns end in world coordinates; nine in a class and a visibility.
+    optional = cells[6:9] if len(cells) < 10 else cells[6:7]
+    rest = [float(cell.replace(",", ".")) if is_number(cell) else np.nan for cell in optional]
+    return [
+        frame,
+        track,
+        *pixel_box(left - 1, top - 1, width, height),
+        *rest,
+        *[np.nan] * (3 - len(rest)),
+    ]
+
+
+def _ignored(rows: Floats, path: Path) -> Mask:
+    """In a tracker's output the same columns are a score and whatever the tracker likes."""
+    flag, kind, visibility = rows[:, _CONFIDENCE], rows[:, _CLASS], rows[:, _VISIBILITY]
+    shaped_like_truth = np.isin(flag, (0, 1)) & (kind >= 1) & (visibility >= 0) & (visibility <= 1)
+    if "gt" in (path.stem.lower(), path.parent.name.lower()) or shaped_like_truth.all():
+        return np.asarray((flag == 0) | (kind > _PEDESTRIAN))
+    return np.zeros(len(rows), bool)
+
+
+def _without_doubles(rows: Floats, path: Path, skipped: list[Skipped]) -> Floats:
+    """Sort by track and frame. Of two boxes with one id in a frame, either may be someone else."""
+    rows = rows[np.lexsort((rows[:, _FRAME], rows[:, _TRACK]))]
+    same = (np.diff(rows[:, [_FRAME, _TRACK]], axis=0) == 0).all(axis=1) & (rows[1:, _TRACK] >= 0)
+    doubled = np.zeros(len(rows), bool)
+    doubled[1:] |= same
+    doubled[:-1] |= same
+    for line, frame, track in rows[doubled, :3].astype(int):
+        reason = f"track {track} appears more than once in frame {frame}"
+        skipped.append(Skipped(f"{path.name}, line {line}", reason))
+    return rows[~doubled]
+
+
+def _with_frames(rows: Floats, recording: Recording, skipped: list[Skipped]) -> Floats:
+    frames = np.unique(rows[:, _FRAME]).astype(int).tolist()
+    missing = [frame for frame in frames if recording.locate(frame) is None]
+    lost = np.isin(rows[:, _FRAME], missing)
+    if missing:
+        which = (
+            f"{len(missing):,} frames from {missing[0]} on"
+            if missing[1:]
+            else f"frame {missing[0]}"
+        )
+        reason = f"no image for {which} (boxes left out: {lost.sum():,})"
+        skipped.append(Skipped(str(recording.path), reason))
+    return rows[~lost]
+
+
+def _spread(tracks: NDArray[Any], per_track: int) -> Ints:
+    """Rows of sorted `tracks` (n,): the middles of equal spans, as a track's ends are often cut."""
+    chosen = [np.empty(0, np.int64)]
+    ids, starts, lengths = np.unique(tracks, return_index=True, return_counts=True)
+    for track, start, length in zip(ids, starts, lengths, strict=True):
+        count = length if track < 0 else min(per_track, length)  # Detections have no track.
+        chosen.append(start + (2 * np.arange(count) + 1) * length // (2 * count))
+    return np.concatenate(chosen)
+
+
+def _sequence_name(rows: Floats, recording: Recording) -> str:
+    """Names repeat and every tracker run counts from 1, so the content keeps their tracks apart."""
+    boxes = rows[:, _FRAME:_CONFIDENCE].astype("<i8").tobytes()
+    return f"{recording.name}-{xxhash.xxh32_hexdigest(boxes + recording.opening_bytes())}"
+
+
+def _items(
+    rows: Floats, recording: Recording, sequence: str, options: ImportOptions
+) -> Iterator[Item]:
+    if options.start and not recording.rate:
+        question = f"{recording.path} has no frame rate in a {SEQUENCE_INFO} to count times by"
+        raise Question(question, "frames")
+    for row in rows:
+        frame, track = int(row[_FRAME]), int(row[_TRACK])
+        box = Box(*map(int, row[_BOX]))
+        played = recording.position(frame)
+        time = None
+        if options.start and recording.rate:
+            time = without_zone(options.start) + timedelta(seconds=(played - 1) / recording.rate)
+        which = f"track-{track}" if track >= 0 else "box-{}-{}-{}-{}".format(*box)
+        yield Item(
+            key=f"{options.camera or recording.name}/{which}/frame-{played}",
+            path=recording.locate(frame),
+            camera=recording.name,
+            time=time,
+            sequence=sequence,
+            track=str(track) if track >= 0 else None,
+            frame=played,
+            box=box,
+        )

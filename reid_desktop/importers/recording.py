@@ -1,0 +1,106 @@
+"""The frames that a tracker's boxes belong to: a folder of numbered images, or a video."""
+
+import configparser
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from reid_desktop.features.files import VIDEO_SUFFIXES, Unreadable, is_video, reading
+from reid_desktop.importers.folder import list_folder
+from reid_desktop.importers.source import ImportOptions, Question
+
+SEQUENCE_INFO = "seqinfo.ini"
+_FRAME_FOLDERS = ("img1", "frames")
+_SAYS_NOTHING = re.compile(r"gt|det|tracks?|tracker|results?|output|boxes|mot", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    path: Path
+    rate: float | None
+    first_frame: int
+    """The number that the tracker gave the first frame."""
+    images: Mapping[int, str] | None
+    """File names by position, from 1. None for a video."""
+
+    def position(self, frame: int) -> int:
+        return frame - self.first_frame + 1
+
+    def locate(self, frame: int) -> Path | None:
+        if self.images is None:
+            return self.path
+        name = self.images.get(self.position(frame))
+        return self.path / name if name else None
+
+    def opening_bytes(self) -> bytes:
+        """Enough of the first file to tell this recording from another."""
+        path = self.path / self.images[min(self.images)] if self.images else self.path
+        try:
+            with reading(path), path.open("rb") as file:
+                return file.read(2**20)
+        except Unreadable:  # It is reported if a box is cut from it.
+            return b""
+
+
+def find_recording(boxes: Path, options: ImportOptions, lowest_frame: int) -> Recording:
+    home = boxes.parent.parent if boxes.parent.name.lower() in ("gt", "det") else boxes.parent
+    path = Path(options.frames).absolute() if options.frames else _frames_near(boxes, home)
+    if (path / SEQUENCE_INFO).is_file():
+        path /= _sequence_info(path).get("imdir", "img1")
+    info = _sequence_info(path.parent)
+    name = info.get("name") or (home.name if _SAYS_NOTHING.fullmatch(boxes.stem) else boxes.stem)
+    first = options.first_frame
+    if first is None and lowest_frame == 0:
+        first = 0
+    if is_video(path):
+        from reid_desktop.features.video import Video
+
+        with Video(path) as video:
+            return Recording(name, path, video.rate, 1 if first is None else first, None)
+    images = _numbered_images(path)
+    if 0 in images:
+        if first is None:
+            question = f"The images in {path} count from 0, and {boxes.name} may count from 0 or 1"
+            raise Question(question, "first_frame", ("0", "1"))
+        images = {number + 1: image for number, image in images.items()}
+    rate = info.get("framerate", "")
+    frames_a_second = float(rate) if re.fullmatch(r"\d+(\.\d+)?", rate) else None
+    return Recording(name, path, frames_a_second, 1 if first is None else first, images)
+
+
+def _frames_near(boxes: Path, home: Path) -> Path:
+    if (home / SEQUENCE_INFO).is_file():
+        return home
+    suffixes = (*VIDEO_SUFFIXES, *map(str.upper, VIDEO_SUFFIXES))
+    namesakes = [boxes.with_suffix(suffix) for suffix in ("", *suffixes)]
+    for path in (*namesakes, *(home / name for name in _FRAME_FOLDERS)):
+        if path.is_dir() or (is_video(path) and path.is_file()):
+            return path
+    raise Question(
+        f"{boxes} is tracker output, which needs its video or folder of frames", "frames"
+    )
+
+
+def _sequence_info(folder: Path) -> Mapping[str, str]:
+    info = configparser.ConfigParser(interpolation=None)
+    try:
+        info.read(folder / SEQUENCE_INFO, encoding="utf-8-sig")
+    except (configparser.Error, UnicodeError) as error:
+        raise Unreadable(folder / SEQUENCE_INFO, "it is not an INI file in UTF-8") from error
+    return info["Sequence"] if "Sequence" in info else {}
+
+
+def _numbered_images(folder: Path) -> dict[int, str]:
+    """By the last number in each name, never by their order: frames may be missing."""
+    images: dict[int, str] = {}
+    for name in list_folder(folder).images:
+        numbers = re.findall(r"\d+", name.rpartition(".")[0])
+        if "/" not in name and numbers:
+            first = images.setdefault(int(numbers[-1]), name)
+            if first != name:
+                raise Unreadable(folder, f"{first} and {name} have the same frame number")
+    if not images:
+        raise Unreadable(folder, "it is neither a video nor a folder of numbered images")
+    return images

@@ -1,0 +1,154 @@
+"""What a user asks of an import, and what was understood before anything is written."""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, get_args, overload
+from unicodedata import normalize
+
+import msgspec
+
+from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import MAX_ITEMS, Box, Item, Role, Skipped
+
+Format = Literal["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
+Folders = Literal["identity", "camera"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
+Split = Literal["query", "test", "train"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    """The keywords of `Session.add`. docs/importing.md explains each."""
+
+    format: Format | None = None
+    role: Role | None = None
+    camera: str | None = None
+    folders: Folders | None = None
+    splits: Sequence[Split] = ()
+    box: tuple[int, int, int, int] | None = None
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Field to header. An empty header leaves the field unused."""
+    date_order: DateOrder | None = None
+    encoding: str | None = None
+
+    frames: Path | str | None = None
+    first_frame: int | None = None
+    per_track: int = 5
+    start: datetime | None = None
+
+    features: Path | str | None = None
+    variable: str | None = None
+    images: Path | str | None = None
+
+    model: Path | str | None = None
+    preset: str | None = None
+    join: bool = False
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_choice("format", self.format, get_args(Format))
+        _check_choice("role", self.role, get_args(Role))
+        _check_choice("folders", self.folders, get_args(Folders))
+        _check_choice("date_order", self.date_order, get_args(DateOrder))
+        _check_choice("first_frame", self.first_frame, (0, 1))
+        for split in self.splits:
+            _check_choice("splits", split, get_args(Split))
+        if self.per_track < 1:
+            raise ReidError("The option per_track must be at least 1.")
+
+
+def _check_choice(option: str, value: object, choices: Sequence[object]) -> None:
+    if value is not None and value not in choices:
+        listed = ", ".join(map(str, choices))
+        raise ReidError(f"The option {option} must be one of {listed}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Source:
+    format: Format
+    items: Sequence[Item]
+    features: Floats | None = None
+    """(len(items), D), when the source brings its own."""
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how the source was read."""
+    headers: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a table: which of its headers fills which field."""
+
+
+class Question(ReidError):
+    """The source can be read in more than one way, and the named option settles which."""
+
+    def __init__(self, question: str, option: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(question, option, choices)
+        self.question, self.option, self.choices = question, option, choices
+
+    def __str__(self) -> str:
+        return self.asking_for(f"the option {self.option}")
+
+    def asking_for(self, option: str) -> str:
+        choices = f" ({', '.join(self.choices)})" if self.choices else ""
+        return f"{self.question}: give {option}{choices}."
+
+
+class LazyItems(Sequence[Item]):
+    """Items that are made when asked for, so that a long source keeps no object for each."""
+
+    def __init__(self, count: int, make: Callable[[int], Item]) -> None:
+        self._rows, self._make = range(count), make
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._make, self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        if isinstance(index, slice):
+            return [self._make(row) for row in self._rows[index]]
+        return self._make(self._rows[index])
+
+
+def packed(items: Iterable[Item]) -> LazyItems:
+    """Hold items in one buffer, at a fraction of their size as objects."""
+    encoder = msgspec.msgpack.Encoder(enc_hook=str)
+    decoder = msgspec.msgpack.Decoder(Item, dec_hook=lambda kind, text: kind(text))
+    buffer, ends = bytearray(), array("q", [0])
+    for item in items:
+        if len(ends) > MAX_ITEMS:
+            raise ReidError(f"The source has more than {MAX_ITEMS:,} items.")
+        try:
+            buffer += encoder.encode(item)
+        except UnicodeEncodeError as error:
+            raise ReidError(f"The name of {str(item.path)!a} is not valid text.") from error
+        ends.append(len(buffer))
+    return LazyItems(len(ends) - 1, lambda row: decoder.decode(buffer[ends[row] : ends[row + 1]]))
+
+
+def label(text: str) -> str | None:
+    """A name as it is compared: macOS writes an accent as a character of its own."""
+    return normalize("NFC", text.strip()) or None
+
+
+def pixel_box(x: float, y: float, width: float, height: float) -> Box:
+    """Round the edges to whole pixels. Raises ValueError if nothing is left between them."""
+    if not all(abs(value) < 1e7 for value in (x, y, width, height)):
+        raise ValueError("the box is not in pixels")
+    box = Box(round(x), round(y), round(x + width) - round(x), round(y + height) - round(y))
+    if box.width <= 0 or box.height <= 0:
+        raise ValueError(f"the box has no area (width {width:g}, height {height:g})")
+    return box
+
+
+def crop_key(name: str, box: Box | None) -> str:
+    return name if box is None else f"{name}@{box.x},{box.y},{box.width},{box.height}"

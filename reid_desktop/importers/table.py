@@ -1,0 +1,117 @@
+"""Delimited text as spreadsheets and scripts save it, read a row at a time."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from reid_desktop.features.files import Unreadable, reading
+from reid_desktop.importers.source import Question
+
+_ENCODINGS = ("cp1252", "cp1250", "cp1251", "mac-roman", "gb18030", "big5", "cp932", "cp949")
+_HEAD_ROWS = 40
+_MAX_LINE = 2**22
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Stripped, and without the empty ones at the end."""
+
+
+class Table:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path = path
+        with reading(path), path.open("rb") as file:
+            # JSON's rule for the Unicode encodings serves any text that starts in ASCII.
+            self._encoding = encoding or json.detect_encoding(file.read(4))
+        with self._open() as file:
+            self._delimiter = _delimiter(list(islice(self._lines(file), _HEAD_ROWS)))
+        self.head = list(islice(self, _HEAD_ROWS))
+        if not self.head:
+            raise Unreadable(path, "it has no rows")
+
+    def __iter__(self) -> Iterator[Row]:
+        """The rows that are not blank."""
+        with self._open() as file:
+            reader = csv.reader(
+                self._lines(file), delimiter=self._delimiter, skipinitialspace=True, strict=True
+            )
+            line = 1
+            try:
+                for row in reader:
+                    cells = [cell.strip(" \t\r\n\0\xa0\u200b\ufeff") for cell in row]
+                    while cells and not cells[-1]:
+                        cells.pop()
+                    if cells:
+                        yield Row(line, cells)
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                raise Unreadable(self.path, f"line {line} has a stray quote ({error})") from error
+
+    def place(self, row: Row) -> str:
+        return f"{self.path.name}, line {row.line}"
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        while line := file.readline(_MAX_LINE):
+            if len(line) == _MAX_LINE:
+                raise Unreadable(self.path, "it has a line of more than 4 MB")
+            yield line
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        try:
+            with reading(self.path), self.path.open(encoding=self._encoding, newline="") as file:
+                yield file
+        except (UnicodeError, LookupError) as error:
+            question = f"{self.path} is not {self._encoding} text, so its encoding is needed"
+            raise Question(question, "encoding", _ENCODINGS) from error
+
+
+def number(cell: str) -> float:
+    """A finite number, with a decimal point or comma. Raises ValueError otherwise."""
+    if _THOUSANDS.fullmatch(cell):
+        raise ValueError(f"the comma in {cell!r} could mark thousands or decimals")
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"{cell!r} is not a number" if cell else "a number is missing")
+    return value
+
+
+def whole_number(cell: str) -> int:
+    value = number(cell)
+    if not value.is_integer() or abs(value) >= 2**53:
+        raise ValueError(f"{cell!r} is not a whole number")
+    return int(value)
+
+
+def is_number(cell: str) -> bool:
+    try:
+        float(cell.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The one that splits most lines. The comma comes late, since it also marks decimals."""
+    unquoted = re.sub(r'"[^"]*"', "_", "".join(lines)).splitlines()
+    filled = [line.strip(" ") for line in unquoted if line.strip()]
+    splits = {mark: sum(mark in line for line in filled) for mark in "\t;|,"}
+    splits[" "] = sum(_spaced_numbers(line) for line in filled)
+    best = max(splits, key=splits.__getitem__)
+    return best if 2 * splits[best] > len(filled) else ","
+
+
+def _spaced_numbers(line: str) -> bool:
+    cells = line.split()
+    return len(cells) > 1 and all(map(is_number, cells))
