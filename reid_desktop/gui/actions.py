@@ -1,6 +1,6 @@
 """Commands as records. Menus, buttons and the shortcut help are all made from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -33,6 +33,9 @@ class Actions:
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
+
+    def __iter__(self) -> Iterator[QAction]:
+        return iter(self._actions.values())
 
     def refresh(self) -> None:
         for name, command in self._commands.items():

@@ -1,9 +1,12 @@
 """How items and decisions are worded and marked, the same everywhere."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.items import Item
+from reid_desktop.domain.verdicts import Decision
 
 
 class Mark(NamedTuple):
@@ -26,11 +29,21 @@ OUTCOMES: dict[Outcome, Mark] = {
     "not-found": Mark("Not found", "minus-thick", "muted"),
     "junk": Mark("Junk", "trash-can", "muted"),
 }
+FULL_TIME = "%Y-%m-%d %H:%M:%S"
 PASSED_OVER = Mark("Passed over", "eye-off", "muted")
 
 
 def short_name(key: str) -> str:
     return key.rpartition("/")[2] or key
+
+
+def named(keys: Sequence[str]) -> str:
+    return short_name(keys[0]) if len(keys) == 1 else f"{len(keys):,} images"
+
+
+def described(decision: Decision) -> str:
+    what = "passing over" if decision.what == "pass-over" else decision.what.replace("-", " ")
+    return ", ".join(filter(None, (what, named(decision.items or [decision.probe]))))
 
 
 def place(item: Item) -> str:
@@ -40,13 +53,20 @@ def place(item: Item) -> str:
     return f"Cam {item.camera}" if item.camera.isdigit() else item.camera
 
 
-def moment(item: Item, with_date: bool = False) -> str:
+def moment(item: Item, time_format: str = FULL_TIME) -> str:
     if item.time:
-        return f"{item.time:%Y-%m-%d %H:%M:%S}" if with_date else f"{item.time:%d %b %H:%M}"
+        return format(item.time, time_format)
     return "" if item.frame is None else f"Frame {item.frame}"
 
 
+def brief_time_format(first: datetime, last: datetime) -> str:
+    """As much as tells the times in this range apart, in the width of a tile."""
+    if first.date() == last.date():
+        return "%H:%M:%S"
+    return "%d %b %H:%M" if first.year == last.year else "%Y-%m-%d"
+
+
 def details(item: Item) -> str:
-    facts = {"Camera": item.camera, "When": moment(item, with_date=True), "Track": item.track}
+    facts = {"Camera": item.camera, "When": moment(item), "Track": item.track}
     lines = (f"{name}: {value}" for name, value in (facts | item.extra).items() if value)
     return "\n".join([item.key, *lines])

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, fields
 from functools import cache
-from importlib.resources import files
 from string import Template
+from typing import cast
 
 import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
+
+from reid_desktop.gui.preferences import APPEARANCE
+from reid_desktop.resources import resource
 
 MIN_POINT_SIZE = 10
 
@@ -68,9 +71,19 @@ def install(app: QApplication) -> None:
     font = app.font()
     font.setPointSize(max(font.pointSize(), MIN_POINT_SIZE))
     app.setFont(font)
-    hints = app.styleHints()
-    hints.colorSchemeChanged.connect(lambda scheme: apply(app, scheme == Qt.ColorScheme.Dark))
-    apply(app, hints.colorScheme() == Qt.ColorScheme.Dark)
+    app.styleHints().colorSchemeChanged.connect(lambda: _follow(app))
+    _follow(app)
+
+
+def choose(appearance: str) -> None:
+    """One of "system", "light" and "dark"."""
+    APPEARANCE.set(appearance)
+    _follow(cast(QApplication, QApplication.instance()))
+
+
+def _follow(app: QApplication) -> None:
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    apply(app, {"light": False, "dark": True}.get(APPEARANCE.get(), system_is_dark))
 
 
 def apply(app: QApplication, dark: bool) -> None:
@@ -78,7 +91,7 @@ def apply(app: QApplication, dark: bool) -> None:
     for field in fields(Colours):
         getattr(colours, field.name).setRgb(QColor(codes[field.name]).rgb())
     app.setPalette(_palette())
-    sheet = files("reid_desktop.resources").joinpath("window.qss").read_text(encoding="utf-8")
+    sheet = resource("window.qss").read_text(encoding="utf-8")
     app.setStyleSheet(Template(sheet).substitute(codes))
 
 

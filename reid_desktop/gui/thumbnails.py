@@ -8,7 +8,7 @@ from statistics import median
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
-from reid_desktop.gui.captions import moment
+from reid_desktop.gui.captions import FULL_TIME, brief_time_format, moment
 from reid_desktop.gui.courier import Courier
 from reid_desktop.storage.catalogue import Catalogue
 
@@ -29,6 +29,7 @@ class Thumbnails(QObject):
         """Width over height of a typical item, so that tiles suit cars as well as people."""
         self.timed = False
         """Whether items have a time or frame, for which tiles need a second line."""
+        self.time_format = FULL_TIME
         self._decoder = ThreadPoolExecutor(1, "thumbnails")
         self._courier = Courier(self)
         self._collect = QTimer(self, singleShot=True, interval=0)
@@ -91,8 +92,8 @@ class Thumbnails(QObject):
         while self._bytes > CACHE_BYTES:
             self._bytes -= _cost(self._cache.popitem(last=False)[1])
 
-    def _reshape(self, shape: Future[tuple[float, bool]]) -> None:
-        self.aspect, self.timed = shape.result()
+    def _reshape(self, shape: Future[tuple[float, bool, str]]) -> None:
+        self.aspect, self.timed, self.time_format = shape.result()
         self.reshaped.emit()
 
 
@@ -107,8 +108,10 @@ def _decode(catalogue: Catalogue, row: int | None) -> QImage:
     return image
 
 
-def _typical_shape(catalogue: Catalogue) -> tuple[float, bool]:
+def _typical_shape(catalogue: Catalogue) -> tuple[float, bool, str]:
     rows = range(0, len(catalogue), 1 + len(catalogue) // SHAPE_SAMPLE)
     images = [image for row in rows if not (image := _decode(catalogue, row)).isNull()]
     aspect = median(image.width() / image.height() for image in images) if images else 1.0
-    return min(max(aspect, UPRIGHT), 1.5), any(moment(catalogue.item(row)) for row in rows)
+    times = catalogue.time_range()
+    timed = bool(times) or any(moment(catalogue.item(row)) for row in rows)
+    return min(max(aspect, UPRIGHT), 1.5), timed, brief_time_format(*times) if times else FULL_TIME

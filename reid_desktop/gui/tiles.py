@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     QStringListModel,
     Qt,
 )
-from PySide6.QtGui import QHelpEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from reid_desktop.gui import captions
@@ -46,6 +46,7 @@ class TileGrid(QListView):
         super().__init__()
         self.bridge = bridge
         self.tiles: Sequence[Tile] = ()
+        self.placeholder = ""
         self._side, self._captioned = side, captioned
         self._names = QStringListModel(self)
         self._painter = _TilePainter(self)
@@ -78,12 +79,14 @@ class TileGrid(QListView):
         place = self.currentIndex().row()
         return self.tiles[place].key if place >= 0 else None
 
-    def select(self, keys: Iterable[str]) -> None:
+    def select(self, keys: Iterable[str], reveal: bool = True) -> None:
         """Select those of the keys that are here, with the cursor on the first."""
         wanted, flag = set(keys), QItemSelectionModel.SelectionFlag
         found = [self._names.index(n) for n, tile in enumerate(self.tiles) if tile.key in wanted]
         if found:
+            self.setAutoScroll(reveal)
             self.selectionModel().setCurrentIndex(found[0], flag.ClearAndSelect)
+            self.setAutoScroll(True)
         for index in found[1:]:
             self.selectionModel().select(index, flag.Select)
 
@@ -103,6 +106,15 @@ class TileGrid(QListView):
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here, and must not move the cursor."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.tiles:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(colours.muted)
+                painter.drawText(
+                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder
+                )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._shape()
@@ -182,9 +194,9 @@ class _TilePainter(QStyledItemDelegate):
             return
         line = QRect(room.left(), room.bottom() + 3, room.width(), self._line)
         if self.lines > 1:
-            paint_line(
-                painter, line.translated(0, self._line), captions.moment(item), colours.muted
-            )
+            moment = captions.moment(item, self._grid.bridge.thumbnails.time_format)
+            below = line.translated(0, self._line).adjusted(0, 0, PADDING, 0)
+            paint_line(painter, below, moment, colours.muted)
         if tile.rank:
             paint_line(painter, line, str(tile.rank), colours.accent)
             line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(f"{tile.rank} "))

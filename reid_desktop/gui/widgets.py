@@ -9,10 +9,12 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
+    QDialogButtonBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QVBoxLayout,
@@ -26,7 +28,14 @@ ButtonLook = Literal["plain", "primary", "danger", "flat"]
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or a layout, perhaps with its stretch factor; None is stretching space."""
 STRETCH = None
+Widget = TypeVar("Widget", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def accessible(widget: Widget, name: str) -> Widget:
+    """The widget, with a name for screen readers."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def label(text: str = "", look: TextLook = "plain", wrap: bool = False) -> QLabel:
@@ -57,6 +66,17 @@ def button(
     if icon_name:
         made.setIcon(icon(icon_name, "on_accent" if look in ("primary", "danger") else "text"))
     made.clicked.connect(lambda: on_click())
+    return made
+
+
+def menu_button(name: str, menu: QMenu, icon_name: str = "") -> QPushButton:
+    """For the mouse. The keyboard finds the same menu in the menu bar."""
+    made = accessible(QPushButton(name), name)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    made.setProperty("look", "menu")
+    made.setMenu(menu)
+    if icon_name:
+        made.setIcon(icon(icon_name))
     return made
 
 
@@ -97,6 +117,17 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
+
+    def buttons(self, verb: str, cancel: bool = True) -> QDialogButtonBox:
+        """The closing row, in the platform's order. Enter accepts."""
+        box, confirm = QDialogButtonBox(), QPushButton(verb, default=True)
+        confirm.setProperty("look", "primary")
+        box.addButton(confirm, QDialogButtonBox.ButtonRole.AcceptRole)
+        if cancel:
+            box.addButton(QDialogButtonBox.StandardButton.Cancel)
+        box.accepted.connect(self.accept)
+        box.rejected.connect(self.reject)
+        return box
 
 
 class ElidedLabel(QLabel):

@@ -20,6 +20,8 @@ class Worker(QObject):
 
     failed = Signal(object)
     job_started = Signal(object)
+    said = Signal(str)
+    """A line for the status bar."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -38,9 +40,10 @@ class Worker(QObject):
         work: Callable[[Progress], T],
         on_result: Callable[[T], object],
         on_error: OnError | None = None,
+        pauses_review: bool = False,
     ) -> Job:
         """A job that needs no session."""
-        job = self._begin(title, pauses_review=False)
+        job = self._begin(title, pauses_review)
 
         def answer(future: Future[T]) -> None:
             job.finished.emit()

@@ -1,0 +1,55 @@
+"""Starts the application. Nothing heavy is imported before the window is on screen."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from reid_desktop.gui import theme
+from reid_desktop.gui.desk import Desk
+from reid_desktop.gui.main_window import MainWindow
+from reid_desktop.gui.messages import log, log_file, show_error
+from reid_desktop.resources import resource
+
+LOG_BYTES = 2**20
+
+
+def run(path: Path | None) -> int:
+    """Open the window on a session, or on the first screen."""
+    return _run(lambda desk: desk.open(path) if path else None)
+
+
+def run_demo(folder: Path | None) -> int:
+    return _run(partial(Desk.open_demo, folder=folder))
+
+
+def _run(begin: Callable[[Desk], object]) -> int:
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("ReID Desktop")
+    app.setDesktopFileName("reid-desktop")
+    app.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    theme.install(app)
+    window = MainWindow()
+    _start_log()
+    sys.excepthook = lambda _, error, __: show_error(window, error)
+    # Python would not see Ctrl+C inside Qt's loop. Every verdict is on disk already.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.show()
+    QTimer.singleShot(0, lambda: begin(window.desk))
+    return app.exec()
+
+
+def _start_log() -> None:
+    with suppress(OSError):  # A read-only home must not keep the window from opening.
+        log_file().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_file(), "a", LOG_BYTES, 1, "utf-8")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        log.addHandler(handler)

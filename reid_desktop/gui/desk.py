@@ -1,0 +1,97 @@
+"""Which session is open in the window."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from reid_desktop.domain.progress import Progress
+from reid_desktop.gui.preferences import OPERATOR, remember_session
+from reid_desktop.gui.worker import Worker
+
+if TYPE_CHECKING:
+    from reid_desktop.gui.bridge import Bridge
+    from reid_desktop.workflow.session import Session
+
+Then = Callable[["Bridge"], object]
+
+
+class Desk(Worker):
+    """A session that cannot be opened leaves the one before it in place.
+
+    It passes on the failures, jobs and words of its bridge, so the window listens only here.
+    """
+
+    switched = Signal()
+    """There is another `bridge`, or none."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.bridge: Bridge | None = None
+
+    @property
+    def idle(self) -> bool:
+        return super().idle and (self.bridge is None or self.bridge.idle)
+
+    def open(self, path: Path) -> None:
+        self._load(f"Opening {path.name}", lambda _: path)
+
+    def create(self, path: Path, then: Then | None = None) -> None:
+        def make(_: Progress) -> Path:
+            from reid_desktop.workflow.session import Session
+
+            Session.create(path).close()
+            return path
+
+        self._load(f"Creating {path.name}", make, then)
+
+    def open_demo(self, folder: Path | None = None) -> None:
+        def make(progress: Progress) -> Path:
+            from reid_desktop.workflow.demo.create import create_demo, demo_folder
+
+            return create_demo(folder or demo_folder(), progress=progress)
+
+        self._load("Preparing the demo", make)
+
+    def close_session(self) -> None:
+        self._switch(None)
+
+    def close(self) -> None:
+        super().close()
+        self.close_session()
+
+    def _load(self, title: str, find: Callable[[Progress], Path], then: Then | None = None) -> None:
+        current, operator = self.bridge and self.bridge.path.resolve(), OPERATOR.get()
+
+        def work(progress: Progress) -> "Session | None":
+            from reid_desktop.workflow.session import Session
+
+            path = find(progress)
+            return None if path.resolve() == current else Session.open(path, operator=operator)
+
+        def opened(session: "Session | None") -> None:
+            from reid_desktop.gui.bridge import Bridge
+
+            if session:
+                bridge = Bridge(session, self)
+                self._switch(bridge)
+                self.said.emit(" ".join(session.recoveries))
+                if then:
+                    then(bridge)
+
+        self.background(title, work, opened, pauses_review=True)
+
+    def _switch(self, bridge: "Bridge | None") -> None:
+        earlier, self.bridge = self.bridge, bridge
+        if bridge:
+            remember_session(bridge.path)
+            bridge.failed.connect(self.failed)
+            bridge.job_started.connect(self.job_started)
+            bridge.said.connect(self.said)
+        try:
+            if earlier:
+                earlier.close()
+                earlier.deleteLater()
+        finally:
+            self.switched.emit()

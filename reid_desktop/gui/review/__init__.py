@@ -1,0 +1,1 @@
+"""The Review tab: a probe, its candidates, and the verdicts on them."""

@@ -1,0 +1,129 @@
+"""The camera and time filters, as menus on buttons."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from natsort import natsorted
+from PySide6.QtCore import QDateTime, Qt, QTimeZone, Signal
+from PySide6.QtWidgets import QDateTimeEdit, QFormLayout, QMenu, QWidget
+
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.review.scope import ANY_TIME, PERIODS, Period, Scope
+from reid_desktop.gui.widgets import Dialog, column, counted, literal, menu_button, row
+from reid_desktop.workflow.session import Session
+
+LONGEST_NAME = 24
+TimeRange = tuple[datetime, datetime]
+
+
+class FilterBar(QWidget):
+    changed = Signal(object)
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self._scope = Scope()
+        self._times: TimeRange | None = None
+        self.camera_menu, self.time_menu = QMenu("&Cameras", self), QMenu("&Time", self)
+        self.camera_menu.aboutToShow.connect(self._list_cameras)
+        self.time_menu.aboutToShow.connect(self._list_periods)
+        self._cameras = menu_button("Camera filter", self.camera_menu, "cctv")
+        self._period = menu_button("Time filter", self.time_menu, "clock-outline")
+        self.setLayout(row(self._cameras, self._period, spacing=6))
+        self._describe()
+        bridge.items_changed.connect(self._survey)
+        self._survey()
+
+    def clear(self) -> None:
+        self._choose(Scope())
+
+    def _survey(self) -> None:
+        self._bridge.read(Session.time_range, self._offer)
+
+    def _offer(self, times: TimeRange | None) -> None:
+        self._times = times
+        self._cameras.setEnabled(bool(self._bridge.catalogue.cameras.names))
+        self._period.setEnabled(bool(times))
+        self.camera_menu.setEnabled(self._cameras.isEnabled())
+        self.time_menu.setEnabled(self._period.isEnabled())
+
+    def _list_cameras(self) -> None:
+        menu, everywhere = self.camera_menu, Scope(period=self._scope.period)
+        menu.clear()
+        self._option(menu, "&All cameras", everywhere)
+        self._option(menu, "All &but the probe's", replace(everywhere, elsewhere=True))
+        menu.addSeparator()
+        for name in natsorted(self._bridge.catalogue.cameras.names):
+            toggled = replace(everywhere, cameras=self._scope.cameras ^ {name})
+            self._option(menu, literal(name), toggled, ticked=name in self._scope.cameras)
+
+    def _list_periods(self) -> None:
+        self.time_menu.clear()
+        for period in PERIODS:
+            self._option(self.time_menu, period.name, replace(self._scope, period=period))
+        self.time_menu.addSeparator()
+        self.time_menu.addAction("&Between…", self._ask_for_period)
+
+    def _option(self, menu: QMenu, text: str, scope: Scope, ticked: bool = False) -> None:
+        action = menu.addAction(text, partial(self._choose, scope))
+        action.setCheckable(True)
+        action.setChecked(ticked or scope == self._scope)
+
+    def _ask_for_period(self) -> None:
+        since, until = self._scope.period.since, self._scope.period.until
+        chosen = isinstance(since, datetime) and isinstance(until, datetime) and (since, until)
+        if times := chosen or self._times:
+            PeriodDialog(self, times, lambda p: self._choose(replace(self._scope, period=p))).open()
+
+    def _choose(self, scope: Scope) -> None:
+        self._scope = scope
+        self._describe()
+        self.changed.emit(scope)
+
+    def _describe(self) -> None:
+        cameras, period = self._scope.cameras, self._scope.period
+        text = "Other cameras" if self._scope.elsewhere else "All cameras"
+        if cameras:
+            is_one = len(cameras) == 1 and len(min(cameras)) <= LONGEST_NAME
+            text = f"Only {literal(min(cameras))}" if is_one else counted(len(cameras), "camera")
+        self._cameras.setText(text)
+        self._period.setText(period.name.removesuffix(" of the probe"))
+        _light_up(self._cameras, bool(cameras) or self._scope.elsewhere)
+        _light_up(self._period, period != ANY_TIME)
+
+
+class PeriodDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, times: TimeRange, on_chosen: Callable[[Period], object]
+    ) -> None:
+        super().__init__(parent, "Search between")
+        self.since, self.until = map(_time_field, times)
+        self._zone = times[0].tzinfo
+        form = QFormLayout()
+        form.addRow("&From", self.since)
+        form.addRow("&To", self.until)
+        self.setLayout(column(form, self.buttons("Filter"), margin=20, spacing=16))
+        self.accepted.connect(lambda: on_chosen(self._period()))
+
+    def _period(self) -> Period:
+        since, until = sorted(
+            datetime.fromisoformat(field.text()).replace(tzinfo=self._zone)
+            for field in (self.since, self.until)
+        )
+        end = f"{until:%H:%M}" if until.date() == since.date() else f"{until:%d %b}"
+        whole_second = timedelta(microseconds=999_999)
+        return Period(f"{since:%d %b %H:%M} – {end}", since, until + whole_second)
+
+
+def _light_up(button: QWidget, is_filtering: bool) -> None:
+    button.setProperty("lit", is_filtering)
+    button.style().polish(button)
+
+
+def _time_field(time: datetime) -> QDateTimeEdit:
+    field = QDateTimeEdit(displayFormat="yyyy-MM-dd HH:mm:ss", calendarPopup=True)
+    field.setTimeZone(QTimeZone.utc())  # The cameras' clocks know nothing of local summer time.
+    field.setDateTime(QDateTime.fromString(f"{time:%Y-%m-%dT%H:%M:%S}Z", Qt.DateFormat.ISODate))
+    return field

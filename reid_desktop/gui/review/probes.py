@@ -1,0 +1,138 @@
+"""The list of probes, with how each has ended."""
+
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
+
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.ledger import STATES
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.captions import OUTCOMES, Mark, short_name
+from reid_desktop.gui.theme import icon
+from reid_desktop.gui.tiles import Index
+from reid_desktop.gui.widgets import accessible, column, tooltip
+from reid_desktop.storage.catalogue import Catalogue
+
+OPEN = Mark("Open", "circle-outline", "disabled")
+ROOT = QModelIndex()
+
+
+class ProbeList(QWidget):
+    chosen = Signal(str)
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self._model = _Probes(bridge.catalogue, self)
+        self._following = False
+        self.search = accessible(_SearchField(placeholderText="Find a probe"), "Find a probe")
+        self.search.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.returnPressed.connect(self._find)
+        # A list view measures every row, which takes seconds for a million. A table does not.
+        self.table = accessible(QTableView(showGrid=False, wordWrap=False), "Probes")
+        self.table.setTabKeyNavigation(False)
+        self.table.setModel(self._model)
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().hide()
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        self.table.selectionModel().selectionChanged.connect(self._choose)
+        self.setLayout(column(self.search, self.table, spacing=6))
+        bridge.items_changed.connect(self._reset)
+
+    def show_states(self, states: Ints) -> None:
+        self._model.states = states
+        self.table.viewport().update()
+
+    def follow(self, probe: str) -> None:
+        """Point at the probe, which may be any item and so may not be listed."""
+        rows, row = self._model.catalogue.probes, self._model.catalogue.row(probe)
+        place = int(np.searchsorted(rows, row))
+        listed = row in rows[place : place + 1]
+        self._following = True
+        self.table.setCurrentIndex(self._model.index(place, 0) if listed else ROOT)
+        self._following = False
+
+    def _reset(self) -> None:
+        self._model.reset(self._bridge.catalogue)
+
+    def _choose(self) -> None:
+        if not self._following and (selected := self.table.selectedIndexes()):
+            self.chosen.emit(self._model.key(selected[0].row()))
+
+    def _find(self) -> None:
+        text, start = self.search.text().strip(), self.table.currentIndex().row() + 1
+        work = partial(_first_containing, self._model.catalogue, text, start)
+        self._bridge.read(lambda _: work(), self._found)
+
+    def _found(self, key: str | None) -> None:
+        if key:
+            self.chosen.emit(key)
+        else:
+            self._bridge.said.emit(f"No probe has “{self.search.text()}” in its name.")
+
+
+class _SearchField(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        # Enter is otherwise taken as the key for the next probe.
+        if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            event.accept()
+            if event.type() == QEvent.Type.ShortcutOverride:
+                return True
+        return super().event(event)
+
+
+class _Probes(QAbstractTableModel):
+    def __init__(self, catalogue: Catalogue, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.reset(catalogue)
+
+    def reset(self, catalogue: Catalogue) -> None:
+        self.beginResetModel()
+        self.catalogue = catalogue
+        self.states: Ints = np.zeros(len(catalogue), dtype=np.int8)
+        self.endResetModel()
+
+    def key(self, place: int) -> str:
+        return self.catalogue.key(self.catalogue.probes[place])
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.catalogue.probes)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 1
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        place = index.row()
+        match role:
+            case Qt.ItemDataRole.DisplayRole:
+                return self._name(place)
+            case Qt.ItemDataRole.DecorationRole:
+                return icon(*self._mark(place)[1:])
+            case Qt.ItemDataRole.ToolTipRole:
+                return tooltip(f"{self.key(place)}\n{self._mark(place).text}")
+            case Qt.ItemDataRole.AccessibleDescriptionRole:
+                return self._mark(place).text
+        return None
+
+    def _name(self, place: int) -> str:
+        codes, names = self.catalogue.tracks
+        track = int(codes[self.catalogue.probes[place]])
+        return short_name(self.key(place)) if track < 0 else names[track]
+
+    def _mark(self, place: int) -> Mark:
+        outcome = STATES[self.states[self.catalogue.probes[place]]]
+        return OUTCOMES[outcome] if outcome else OPEN
+
+
+def _first_containing(catalogue: Catalogue, text: str, start: int) -> str | None:
+    rows, wanted = catalogue.probes, text.casefold()
+    keys = map(catalogue.key, chain(rows[start:], rows[:start]))
+    return next((key for key in keys if wanted in key.casefold()), None)

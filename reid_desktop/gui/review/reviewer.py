@@ -1,0 +1,132 @@
+"""Turns what the user decides into requests to the session, and its answers into pages."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from reid_desktop.domain.actions import Kind, Outcome
+from reid_desktop.domain.verdicts import Contradiction, Verdict
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.captions import OUTCOMES, VERDICTS, named
+from reid_desktop.gui.review.page import Page, current_probe, next_open_probe, read_page
+from reid_desktop.gui.review.scope import Scope
+from reid_desktop.gui.widgets import counted
+from reid_desktop.workflow.session import Session
+
+FIRST_PAGE = 60
+
+
+class Reviewer(QObject):
+    """Every decision names its probe and items, so none depends on what is shown later."""
+
+    paged = Signal(object)
+    """There is a new `Page`, or None."""
+    contradicted = Signal(object, object, object)
+    """The `Contradiction`, the keys of the refused verdict, and a function that overrules."""
+
+    def __init__(self, bridge: Bridge, parent: QObject) -> None:
+        super().__init__(parent)
+        self._bridge = bridge
+        self._scope = Scope()
+        self._top = FIRST_PAGE
+        self.visited: list[str] = []
+        bridge.items_changed.connect(self.visited.clear)
+
+    def refresh(self) -> None:
+        if not self._bridge.unsaved:
+            self._bridge.read(partial(read_page, scope=self._scope, top=self._top), self._deliver)
+
+    def narrow(self, scope: Scope) -> None:
+        self._scope, self._top = scope, FIRST_PAGE
+        self.refresh()
+
+    def extend(self, page: Page) -> None:
+        if len(page.candidates) == self._top < page.total:
+            self._top += max(FIRST_PAGE, self._top // 2)
+            self.refresh()
+
+    def judge(
+        self,
+        probe: str,
+        keys: Sequence[str],
+        kind: Kind,
+        position: int | None,
+        overrule: bool = False,
+    ) -> None:
+        def refused(error: BaseException) -> None:
+            if isinstance(error, Contradiction):
+                insist = partial(self.judge, probe, keys, kind, position, overrule=True)
+                self.contradicted.emit(error, [probe, *keys], insist)
+            else:
+                self._bridge.failed.emit(error)
+
+        self._bridge.call(
+            lambda s: s.judge(probe, keys, kind, overrule=overrule, position=position),
+            lambda _: self._bridge.said.emit(f"{VERDICTS[kind].text}: {named(keys)}"),
+            refused,
+        )
+
+    def retract(self, verdict: Verdict) -> None:
+        self._bridge.call(
+            lambda session: session.retract(verdict.probe, verdict.item),
+            lambda _: self._bridge.said.emit(f"Taken back: {VERDICTS[verdict.kind].text.lower()}"),
+        )
+
+    def pass_over(self, probe: str, keys: Sequence[str]) -> None:
+        self._top = FIRST_PAGE
+        self._bridge.call(
+            lambda session: session.pass_over(probe, keys),
+            lambda _: self._bridge.said.emit(f"Passed over {counted(len(keys), 'image')}"),
+        )
+
+    def bring_back(self, probe: str) -> None:
+        self._bridge.call(lambda session: session.bring_back(probe))
+
+    def finish(self, probe: str, outcome: Outcome, looked_at: int) -> None:
+        def finished(_: None) -> None:
+            self._bridge.said.emit(f"{OUTCOMES[outcome].text}: {named([probe])}")
+            self.advance(probe)
+
+        self._bridge.call(lambda session: session.finish(probe, outcome, looked_at), finished)
+
+    def reopen(self, probe: str) -> None:
+        self._bridge.call(lambda session: session.finish(probe, None))
+
+    def advance(self, probe: str) -> None:
+        """Go on to the next open probe after this one."""
+
+        def move(session: Session) -> str | None:
+            following = next_open_probe(session, probe)
+            return _move(session, following) if following else None
+
+        def moved(left: str | None) -> None:
+            if left:
+                self._leave(left)
+            else:
+                self._bridge.said.emit("No other probe is open.")
+
+        self._bridge.call(move, moved)
+
+    def go_to(self, probe: str) -> None:
+        self._bridge.call(lambda session: _move(session, probe), self._leave)
+
+    def go_back(self) -> None:
+        probe, self._top = self.visited.pop(), FIRST_PAGE
+        self._bridge.call(lambda session: _move(session, probe))
+
+    def _leave(self, probe: str | None) -> None:
+        if probe:
+            self.visited.append(probe)
+            self._top = FIRST_PAGE
+
+    def _deliver(self, page: Page | None) -> None:
+        # With a write still to come, the page would show an item that has just been judged.
+        if not self._bridge.unsaved:
+            self.paged.emit(page)
+
+
+def _move(session: Session, probe: str) -> str | None:
+    """Returns the probe that was left, if any."""
+    left, session.current_probe = current_probe(session), probe
+    return None if left == probe else left
