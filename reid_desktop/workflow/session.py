@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,6 +43,9 @@ from reid_desktop.workflow.intake import ImportReport
 from reid_desktop.workflow.snapshot import Snapshot
 from reid_desktop.workflow.summary import Summary, summarise
 from reid_desktop.workflow.workspace import Workspace
+
+if TYPE_CHECKING:
+    from reid_desktop.workflow.exporting import ExportReport
 
 Keys = str | Iterable[str]
 
@@ -312,6 +315,12 @@ class Session:
 
     def verify(self, *, progress: Progress = silent) -> verification.Verification:
         return verification.verify(self._workspace, progress)
+
+    def export(self, path: Path | str, format: str | None = None, **options: Any) -> "ExportReport":
+        """Write results in one of `export_formats.FORMATS`. docs/exporting.md has the options."""
+        from reid_desktop.workflow.exporting import export
+
+        return export(self.snapshot(), Path(path), format, **options)
 
     # Long jobs
 

@@ -1,0 +1,113 @@
+"""What an export is about: identities, their sightings, and the ground for each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from reid_desktop.domain.actions import Entry, Finish, Judge, Link, Name, Outcome, rows_of
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.items import Item
+from reid_desktop.domain.ledger import STATES, Ledger
+from reid_desktop.exporters.telling import counted
+from reid_desktop.storage.catalogue import Catalogue
+
+Basis = Literal["match", "matched track", "split", "new", "named", "import", "track", ""]
+
+_DECIDED: Mapping[type, Basis] = {Judge: "match", Link: "split", Finish: "new", Name: "named"}
+
+
+class Ground(NamedTuple):
+    """Why an item is in its identity, who decided so, and when the first of them did."""
+
+    basis: Basis
+    operators: tuple[str, ...] = ()
+    time: datetime | None = None
+
+
+class Sighting(NamedTuple):
+    row: int
+    identity: str
+    item: Item
+    ground: Ground
+    outcome: Outcome | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    catalogue: Catalogue
+    ledger: Ledger
+    identities: Mapping[str, Ints]
+    """The rows of each identity to export. The name '' holds items that are in none."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.concatenate([np.empty(0, np.int64), *self.identities.values()])
+
+    def sightings(self) -> Iterator[Sighting]:
+        for name in self.identities:
+            yield from self.sightings_of(name)
+
+    def sightings_of(self, name: str) -> Iterator[Sighting]:
+        """In time order, and those without a time last."""
+        rows = self.identities[name]
+        rows = rows[np.argsort(self.catalogue.times[rows], kind="stable")]
+        note = self.ledger.names.note(rows[0]) if name else ""
+        for row, state in zip(rows.tolist(), self.ledger.states(rows).tolist(), strict=True):
+            item = self.catalogue.item(row)
+            yield Sighting(row, name, item, self._ground(row), STATES[state], note)
+
+    def tally(self) -> str:
+        named = sum(map(bool, self.identities))
+        return f"{counted(len(self), 'sighting')} of {counted(named, 'identity', 'identities')}"
+
+    def _ground(self, row: int) -> Ground:
+        identities = self.ledger.identities
+        track = int(identities.tracks[row])
+        return (
+            self._decided("match", row)
+            or self._decided("matched track", track)
+            or (Ground("import") if identities.imported[row] >= 0 else None)
+            or self._decided("split", row)
+            or self._decided("new", row)
+            or self._decided("named", row)
+            or Ground("track" if track != -1 else "split" if identities.grouped[row] else "")
+        )
+
+    def _decided(self, basis: Basis, place: int) -> Ground | None:
+        if not (entries := self._decisions.get((basis, place))):
+            return None
+        operators = tuple(dict.fromkeys(entry.operator for entry in entries))
+        return Ground(basis, operators, min(entry.time for entry in entries))
+
+    @cached_property
+    def _decisions(self) -> Mapping[tuple[Basis, int], list[Entry]]:
+        """The decisions in force that placed items, by basis and row or track."""
+        found: defaultdict[tuple[Basis, int], list[Entry]] = defaultdict(list)
+        for entry in filter(self._places_items, self.ledger.applied.values()):
+            basis = _DECIDED[type(entry.action)]
+            for row in rows_of(entry.action):
+                found[basis, row].append(entry)
+                if basis == "match" and (track := int(self.ledger.identities.tracks[row])) != -1:
+                    found["matched track", track].append(entry)
+        return found
+
+    def _places_items(self, entry: Entry) -> bool:
+        match action := entry.action:
+            case Judge(kind="match"):
+                return entry.id in self.ledger.rulings
+            case Link():
+                return self.ledger.identities.same(action.row, action.item)
+            case Finish(outcome="new"):
+                return self.ledger.finishes[action.row] is action
+            case Name():
+                return self.ledger.names.chosen(action.row) == action.name
+        return False

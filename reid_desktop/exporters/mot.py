@@ -1,0 +1,104 @@
+"""MOTChallenge boxes, a file for each recording, with ids that hold across all of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from reid_desktop.domain.actions import Detach
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.progress import Progress
+from reid_desktop.exporters.file_names import FileNames
+from reid_desktop.exporters.findings import Findings, Sighting
+from reid_desktop.exporters.sightings import write_manifest
+from reid_desktop.exporters.telling import Written, counted, remarks, watched
+
+Recording = tuple[str | None, str | None]
+"""Camera and sequence."""
+
+_JUNK = 0
+_LINE = "%d,%d,%d,%d,%d,%d,1,-1,-1,-1"
+
+
+def write_mot(out: Path, findings: Findings, progress: Progress) -> Written:
+    everything = watched(findings.sightings(), "Reading boxes", len(findings), progress)
+    sightings = [s for s in everything if s.item.box and s.item.frame is not None]
+    if not sightings:
+        raise ReidError("The MOT format needs items with a frame number and a box; none has both.")
+    ids, cuts = _global_ids(sightings), _cuts(findings)
+    recordings: defaultdict[Recording, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        recordings[_recording(sighting)].append(sighting)
+    files, boxes, doubles = _file_names(list(recordings)), 0, 0
+    out.mkdir()
+    for recording, seen in watched(recordings.items(), "Writing boxes", len(files), progress):
+        lines = np.concatenate(list(_lines(findings, seen, ids, cuts)))
+        lines = lines[lines[:, 1] != _JUNK]
+        firsts = np.unique(lines[:, :2], axis=0, return_index=True)[1]
+        np.savetxt(out / files[recording], lines[firsts], _LINE)
+        boxes, doubles = boxes + len(firsts), doubles + len(lines) - len(firsts)
+    rows = (((files[_recording(s)], ids[s.row]), s) for s in sightings if ids[s.row] != _JUNK)
+    write_manifest(out, findings, ["file", "id"], rows)
+    left_out = {
+        "Items left out for want of a frame number or a box": len(findings) - len(sightings),
+        "Boxes left out because their identity already has one in that frame": doubles,
+    }
+    summary = f"{counted(boxes, 'box', 'boxes')} of {counted(len(files), 'recording')}"
+    return Written(summary, remarks(left_out))
+
+
+def _recording(sighting: Sighting) -> Recording:
+    return sighting.item.camera, sighting.item.sequence
+
+
+def _global_ids(sightings: Sequence[Sighting]) -> dict[int, int]:
+    """By row. An item in no identity has an id to itself."""
+    ids: defaultdict[str | int, int] = defaultdict(count(1).__next__)
+    return {s.row: _JUNK if s.outcome == "junk" else ids[s.identity or s.row] for s in sightings}
+
+
+def _cuts(findings: Findings) -> dict[int, list[int]]:
+    """The frames at which each track, as it was imported, has been cut."""
+    cuts = defaultdict(list)
+    for entry in findings.ledger.applied.values():
+        if isinstance(cut := entry.action, Detach) and cut.frame is not None:
+            cuts[int(findings.catalogue.tracks.codes[cut.items[0]])].append(cut.frame)
+    return cuts
+
+
+def _file_names(recordings: Sequence[Recording]) -> dict[Recording, str]:
+    """Evaluation tools pair files with their ground truth by name, which is the camera's."""
+    names, per_camera = FileNames(), Counter(camera for camera, _ in recordings)
+    files = {}
+    for camera, sequence in recordings:
+        parts = camera, sequence if not camera or per_camera[camera] > 1 else None
+        files[camera, sequence] = names.claim("-".join(filter(None, parts)) or "boxes", ".txt")
+    return files
+
+
+def _lines(
+    findings: Findings,
+    sightings: Sequence[Sighting],
+    ids: Mapping[int, int],
+    cuts: Mapping[int, list[int]],
+) -> Iterator[Ints]:
+    """For each imported track, (m, 6): frame, id, and the box with its corner counted from 1."""
+    tracks = defaultdict(list)
+    for sighting in sorted(sightings, key=lambda sighting: sighting.item.frame or 0):
+        tracks[int(findings.catalogue.tracks.codes[sighting.row])].append(sighting)
+    for track, seen in tracks.items():
+        kept = np.array([(s.item.frame, *(s.item.box or ())) for s in seen])
+        skipped = np.frombuffer(b"".join(s.item.skipped_boxes for s in seen), "<i4").reshape(-1, 5)
+        kept_ids = np.array([ids[sighting.row] for sighting in seen])
+        skipped_ids = kept_ids[_nearest(kept[:, 0], skipped[:, 0], sorted(cuts.get(track, ())))]
+        boxes = np.concatenate([kept, skipped]) + np.array([0, 1, 1, 0, 0])
+        yield np.insert(boxes, 1, np.concatenate([kept_ids, skipped_ids]), axis=1)
+
+
+def _nearest(kept: Ints, frames: Ints, cuts: Sequence[int]) -> Ints:
+    """For each of (m,) frames, the nearest of (k,) ascending ones on its side of every cut."""
+    kept, frames = (f + np.searchsorted(cuts, f, side="right") * 2**32 for f in (kept, frames))
+    return np.searchsorted((kept[1:] + kept[:-1]) / 2, frames)
