@@ -13,7 +13,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
-PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 QT_PACKAGES = (
     *("fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libglib2.0-0"),
@@ -23,48 +22,58 @@ QT_PACKAGES = (
 )
 
 
-def install_system_packages(packages: tuple[str, ...] = QT_PACKAGES) -> None:
+def install_system_packages() -> None:
     """Qt's wheels are complete on Windows and macOS, but on Linux they need these."""
     if sys.platform != "linux":
         return
     if not shutil.which("apt-get"):
-        print("If the window does not open, install the equivalents of:", *packages)
+        print("If the window does not open, install the equivalents of:", *QT_PACKAGES)
         return
     listing = ["dpkg-query", "--show", "--showformat=${db:Status-Abbrev}${Package}\n"]
     lines = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()
     # Newer Debian and Ubuntu add "t64" to some names.
     installed = {line[3:].removesuffix("t64") for line in lines if line[1] == "i"}
-    if missing := [package for package in packages if package not in installed]:
+    if missing := [package for package in QT_PACKAGES if package not in installed]:
         print("Installing these system packages with apt-get:", *missing, flush=True)
         apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
         subprocess.run([*apt, "update"], check=True)
         subprocess.run([*apt, "install", "--yes", "--no-install-recommends", *missing], check=True)
 
 
-def install_project(extra: str | None = None) -> None:
+def create_environment(folder: Path) -> Path:
+    """Returns its Python. It has no pip, because Debian ships the module that adds it apart."""
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not python.exists():
+        venv.create(folder, symlinks=os.name != "nt")
+    return python
+
+
+def pip(python: Path, *arguments: str | Path) -> None:
+    command = [sys.executable, "-m", "pip", "--python", python, "--quiet", *arguments]
+    subprocess.run(command, cwd=ROOT, check=True)
+
+
+def install_project(python: Path, extra: str | None) -> None:
     """Does nothing, and needs no network, until pyproject.toml changes."""
-    stamp, wanted = ENVIRONMENT / f"installed-{extra}", (ROOT / "pyproject.toml").read_bytes()
-    if stamp.exists() and stamp.read_bytes() == wanted:
-        return
-    print(f"Installing ReID Desktop and its Python packages into {ENVIRONMENT}", flush=True)
-    if not PYTHON.exists():
-        # Without pip of its own, because Debian ships the module that adds it separately.
-        venv.create(ENVIRONMENT, symlinks=os.name != "nt")
-    pip = [sys.executable, "-m", "pip", "--python", str(PYTHON), "install", "--quiet"]
-    subprocess.run([*pip, "--editable", f".[{extra}]" if extra else "."], cwd=ROOT, check=True)
-    stamp.write_bytes(wanted)
+    stamp = ENVIRONMENT / f"installed-{extra or 'program'}"
+    wanted = (ROOT / "pyproject.toml").read_bytes()
+    if not stamp.exists() or stamp.read_bytes() != wanted:
+        print(f"Installing ReID Desktop and its Python packages into {ENVIRONMENT}", flush=True)
+        pip(python, "install", "--editable", f".[{extra}]" if extra else ".")
+        stamp.write_bytes(wanted)
 
 
 def main(arguments: list[str]) -> int:
     is_test = arguments[:1] == ["test"]
     try:
         install_system_packages()
-        install_project("dev" if is_test else None)
+        python = create_environment(ENVIRONMENT)
+        install_project(python, "dev" if is_test else None)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"The installation failed: {error}")
     if is_test:
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
-    return subprocess.call([PYTHON, "-m", "reid_desktop", *arguments])
+        return subprocess.call([python, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+    return subprocess.call([python, "-m", "reid_desktop", *arguments])
 
 
 if __name__ == "__main__":
