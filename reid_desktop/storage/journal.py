@@ -1,6 +1,7 @@
 """The events since session.h5 was written: one line each, `checksum number json`."""
 
 import os
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from reid_desktop.domain.log import Event
 from reid_desktop.storage.atomic import sync_folder
 
 _DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+_EVENT_START = re.compile(rb"[0-9a-f]{8} \d+ ")
 
 
 class Journal:
@@ -73,7 +75,12 @@ class Journal:
 
     def _parse(self, content: bytes) -> None:
         lines = content.split(b"\n")[:-1]
+        # Each event is synced before the next is written, so a crash can tear only one.
+        torn = 0
         while lines and not _is_intact(lines[-1]):
+            torn += bool(_EVENT_START.match(lines[-1]))
+            if torn > 1:
+                break
             lines.pop()
         for place, line in enumerate(lines, start=1):
             if not _is_intact(line):

@@ -76,6 +76,14 @@ def test_a_torn_last_event_is_dropped_and_the_journal_carries_on(stored):
             assert len(reader.verdicts()) == 5
 
 
+def test_several_damaged_events_are_not_taken_for_a_torn_one(stored):
+    damaged = (stored / "journal").read_bytes().replace(b"strong", b"strung")
+    (stored / "journal").write_bytes(damaged)
+    with pytest.raises(ReidError, match="line 1 does not match its checksum"):
+        Session.open(stored)
+    assert (stored / "journal").read_bytes() == damaged
+
+
 def test_verify_finds_damage_that_opening_does_not_read(stored, run):
     with h5py.File(stored / "gallery/0-000000.h5", "r+") as file:
         file["features"][3, 3] += 1
