@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reid_desktop.cli import info, rank, teamwork, trust
+from reid_desktop.cli import demo, export, import_, index, info, models, rank, teamwork, trust
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.version import __version__
 
@@ -54,7 +54,12 @@ def main(context: click.Context) -> None:
 
 
 for command in (
+    demo.demo,
+    export.export,
+    import_.import_,
+    index.index,
     info.info,
+    models.models,
     rank.rank,
     teamwork.merge,
     trust.erase,

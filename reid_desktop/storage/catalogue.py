@@ -158,6 +158,19 @@ class Catalogue:
         return np.not_equal(self.roles, ROLES.index("gallery"))
 
     @cached_property
+    def probes(self) -> Ints:
+        """The rows to review, ascending."""
+        return np.flatnonzero(self.leads_probe)
+
+    @cached_property
+    def leads_probe(self) -> Mask:
+        """A track is one probe, for which its first item stands."""
+        leads, tracks = self.is_probe.copy(), self.tracks.codes
+        tracked = np.flatnonzero(leads & (tracks >= 0))
+        leads[np.delete(tracked, np.unique(tracks[tracked], return_index=True)[1])] = False
+        return leads
+
+    @cached_property
     def cameras(self) -> Codes:
         return self._coded("camera")
 

@@ -32,7 +32,9 @@ from reid_desktop.workflow import (
     indexing,
     judging,
     merging,
+    profiles,
     settings,
+    suggestions,
     teamwork,
     verification,
 )
@@ -212,6 +214,9 @@ class Session:
         with self._workspace.step() as draft:
             draft.do(BringBack(self._row(probe)))
 
+    def count_passed_over(self, probe: str) -> int:
+        return len(np.unique(self._workspace.ledger.passed_over(self._row(probe))))
+
     def likely_missed(self, probe: str) -> list[str]:
         """Passed-over items that the probe's matches have since made likely."""
         return self.catalogue.keys(candidates.likely_missed(self._workspace, self._row(probe)))
@@ -269,6 +274,23 @@ class Session:
     def items_of(self, identity: str) -> list[str]:
         """The keys of the identity with this name, or else of the one with this key."""
         return self.confirmed(self.catalogue.key(curation.row_of(self._workspace, identity)))
+
+    def overview(self) -> list[profiles.Identity]:
+        """Every identity with its size, by name."""
+        return profiles.overview(self._workspace)
+
+    def profile(self, key: str) -> profiles.Profile:
+        """This item's identity, its least typical item first."""
+        return profiles.profile(self._workspace, self._workspace.learner.metric, self._row(key))
+
+    def suggestions(self, top: int = 100) -> list[suggestions.Suggestion]:
+        """Pairs of identities that may be one, the most alike first."""
+        return suggestions.suggestions(self._workspace, self._workspace.learner.metric, top)
+
+    def most_alike(self, key: str) -> list[profiles.Identity]:
+        """The identities that are most like this item's."""
+        metric = self._workspace.learner.metric
+        return suggestions.most_alike(self._workspace, metric, self._row(key))
 
     def name_of(self, key: str) -> str | None:
         return self._workspace.ledger.names.of(self._row(key))

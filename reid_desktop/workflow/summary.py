@@ -22,9 +22,9 @@ def summarise(view: View) -> Summary:
     catalogue, ledger = view.catalogue, view.ledger
     return Summary(
         items=len(catalogue),
-        probes=int(np.count_nonzero(catalogue.is_probe)),
+        probes=len(catalogue.probes),
         gallery=int(np.count_nonzero(catalogue.in_gallery)),
-        finished=int(np.count_nonzero(ledger.has_ended() & catalogue.is_probe)),
+        finished=int(np.count_nonzero(ledger.has_ended() & catalogue.leads_probe)),
         verdicts=len(ledger.rulings),
         disagreements=len(ledger.disputes),
     )
