@@ -1,5 +1,8 @@
 """`reid-desktop import`."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,25 +15,129 @@ from reid_desktop.cli.common import (
     progress_bar,
     session_argument,
 )
+from reid_desktop.domain.errors import ReidError
 
 if TYPE_CHECKING:
-    from reid_desktop.workflow.intake import ImportReport
+    from reid_desktop.domain.items import Skipped
+    from reid_desktop.workflow.session import Session
+
+SKIPPED_SHOWN = 20
+_FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
+_TIME_FORMATS = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M"]
+
+
+def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write FIELD=HEADER, as in path=File")
+    return dict(pair.split("=", 1) for pair in pairs)
 
 
 @click.command("import")
 @session_argument
 @click.argument("source", type=Path)
-@click.option("--role", type=click.Choice(["probe", "gallery", "both"]), help="For all items.")
-@click.option("--camera", help="For all items.")
+@click.option("--preview", is_flag=True, help="Show what is understood, and write nothing.")
+@click.option("--format", type=click.Choice(_FORMATS), help="If it is not recognised rightly.")
+@click.option("--role", type=click.Choice(["probe", "gallery", "both"]), help="Of all the items.")
+@click.option("--camera", help="Of all the items.")
 @click.option("--folders", type=click.Choice(["identity", "camera"]), help="What subfolders are.")
-@click.option("--split", "splits", multiple=True, help="Of a data set: query, test or train.")
+@click.option(
+    "--split",
+    "splits",
+    type=click.Choice(["query", "test", "train"]),
+    multiple=True,
+    help="Take only this part of a data set. May be repeated.",
+)
+@click.option("--box", type=int, nargs=4, metavar="X Y W H", help="Cut this from a single image.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_mapping,
+    metavar="FIELD=HEADER",
+    help="Which column of a manifest fills a field. May be repeated.",
+)
+@click.option("--date-order", type=click.Choice(["day-first", "month-first", "year-first"]))
+@click.option("--encoding", help="Of a text file that is not Unicode, such as cp1252.")
+@click.option("--images", type=Path, help="The folder that relative paths start from.")
+@click.option("--frames", type=Path, help="A tracker's video or folder of frames.")
+@click.option("--first-frame", type=click.IntRange(0, 1), help="What the tracker counts from.")
+@click.option("--per-track", type=int, default=5, show_default=True, help="Crops kept a track.")
+@click.option("--start", type=click.DateTime(_TIME_FORMATS), metavar="TIME", help="Of frame 1.")
+@click.option("--features", type=Path, help="A feature file with a row for each of the manifest's.")
+@click.option("--variable", help="Which array of a feature file holds the features.")
+@click.option("--model", help="An ONNX file, or a name from `models list`.")
+@click.option("--preset", help="How the model wants its pixels; see `models list`.")
+@click.option("--join", is_flag=True, help="Use the built-in descriptor beside the model.")
+@click.option("--scheduler", metavar="ADDRESS", help="Extract features on this Dask cluster.")
+@click.option("--restore-erased", is_flag=True, help="Bring back images that were erased.")
 @json_option
-def import_(path: Path, source: Path, as_json: bool, **options: Any) -> None:
-    """Add what is new in SOURCE to SESSION, which is made if need be."""
-    with open_session(path, create=True) as session, progress_bar() as progress:
-        report = session.add(source, progress=progress, **options)
-    (print_json if as_json else _print_report)(report)
+def import_(
+    path: Path, source: Path, preview: bool, restore_erased: bool, as_json: bool, **options: Any
+) -> None:
+    """Add what is new in SOURCE to SESSION, which is made if need be.
+
+    SOURCE is a folder of images, a data set, a CSV manifest, a tracker's output, a feature file,
+    one image or another session. An import that was stopped carries on when it is run again.
+    """
+    with _questions_as_flags():
+        if preview:
+            _preview(source, options, as_json)
+            return
+        with _session_if_filled(path) as session, progress_bar() as progress:
+            report = session.add(
+                source, progress=progress, restore_erased=restore_erased, **options
+            )
+    if as_json:
+        print_json(report)
+    else:
+        _print_remarks(report.notes, report.skipped)
+        click.echo(report.summary)
+    if report.skipped and not (report.added or report.known):
+        raise ReidError(f"Nothing in {source} could be imported.")
 
 
-def _print_report(report: "ImportReport") -> None:
-    click.echo(f"Added {report.added:,}; skipped {len(report.skipped):,}.")
+def _preview(source: Path, options: dict[str, Any], as_json: bool) -> None:
+    from reid_desktop.workflow.preview import preview
+
+    seen = preview(source, **options)
+    if as_json:
+        print_json(seen)
+        return
+    click.echo(seen.summary)
+    for line in seen.table():
+        click.echo("\t".join(line))
+    _print_remarks(seen.notes, seen.skipped)
+
+
+def _print_remarks(notes: list[str], skipped: "list[Skipped]") -> None:
+    for note in notes:
+        click.echo(note)
+    for source, reason in skipped[:SKIPPED_SHOWN]:
+        click.echo(f"Skipped {source}: {reason}.")
+    if len(skipped) > SKIPPED_SHOWN:
+        click.echo(f"Skipped {len(skipped) - SKIPPED_SHOWN:,} more; --json lists them all.")
+
+
+@contextmanager
+def _session_if_filled(path: Path) -> Iterator["Session"]:
+    """A first import that adds nothing leaves no empty session behind."""
+    is_new = not path.exists()
+    session = open_session(path, create=True)
+    try:
+        with session:
+            yield session
+    finally:
+        if is_new and not any((path / "gallery").iterdir()):
+            shutil.rmtree(path)
+
+
+@contextmanager
+def _questions_as_flags() -> Iterator[None]:
+    from reid_desktop.importers.source import Question
+
+    try:
+        yield
+    except Question as question:
+        option, _, field = question.option.partition(".")
+        flag = f"--column {field}=HEADER" if field else f"--{option.replace('_', '-')}"
+        raise ReidError(question.asking_for(flag)) from question

@@ -53,6 +53,11 @@ class Recipe:
             return FeatureKind("joined", blocks + descriptor.KIND.blocks, models)
         return FeatureKind("deep", blocks, models)
 
+    @property
+    def bytes_each(self) -> int:
+        """About what an item takes on disk, with its thumbnail and working vector."""
+        return 2 * self.kind.width + 6000
+
 
 def extract(recipe: Recipe, pictures: Sequence[Picture]) -> Extracted:
     parts = [(recipe.model.preset.size, recipe.model.describe)] if recipe.model else []

@@ -44,7 +44,7 @@ class Layout:
             fields, split = self._fields(name), split_of(name)
             return Item(
                 key=name,
-                role=_role(split, has_queries),
+                role=role_in(split, has_queries),
                 path=root / name,
                 camera=str(int(fields["camera"])) if fields else None,
                 truth=fields["person"] if fields else None,
@@ -92,7 +92,7 @@ def read_msmt17(root: Path, options: ImportOptions) -> Source:
     def items() -> Iterator[Item]:
         for name, split in _MSMT_LISTS.items():
             if (root / name).is_file() and _wanted(split, options):
-                role = _role(split, _wanted("query", options))
+                role = role_in(split, _wanted("query", options))
                 yield from _msmt_items(root / name, split, role, skipped)
 
     return Source("msmt17", packed(items()), skipped=skipped)
@@ -125,7 +125,7 @@ def _lines(path: Path) -> Sequence[str]:
         return path.read_text("utf-8-sig", errors="replace").splitlines()
 
 
-def _role(split: Split | None, has_queries: bool) -> Role:
+def role_in(split: str | None, has_queries: bool) -> Role:
     """Where a data set brings its queries, they are the only probes."""
     if split == "query":
         return "probe"

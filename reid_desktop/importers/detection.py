@@ -9,6 +9,9 @@ from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.items import Item
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable, is_video
 from reid_desktop.importers import datasets, folder, mot
+from reid_desktop.importers.array_files import ARRAY_SUFFIXES
+from reid_desktop.importers.feature_files import read_feature_file, read_features
+from reid_desktop.importers.feature_tables import read_feature_table
 from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.source import Format, ImportOptions, LazyItems, Source, label
 from reid_desktop.importers.table import Table
@@ -24,6 +27,8 @@ def read_source(path: Path, options: ImportOptions) -> Source:
         if not path.exists():
             raise ReidError(f"{path} does not exist.")
         source = _read_folder(path, options) if path.is_dir() else _read_file(path, options)
+    if options.features and source.format != "manifest":
+        raise ReidError(f"Features go with a manifest that lists their rows, and {path} is none.")
     if not source.items and not source.skipped:
         raise ReidError(f"{path} holds nothing to import.")
     return _with_overrides(source, options)
@@ -56,15 +61,27 @@ def _read_file(path: Path, options: ImportOptions) -> Source:
     _require_among(format, ("image", "manifest", "mot", "features"), path, "a file")
     if format == "image" or (not format and suffix in IMAGE_SUFFIXES):
         return folder.read_image(path, options)
+    if suffix in ARRAY_SUFFIXES:
+        return read_feature_file(path, options)
     if is_video(path):
         raise Unreadable(
             path, "a video needs boxes; import the tracker's output, with it as frames"
         )
     if not format and suffix not in TABLE_SUFFIXES:
         raise Unreadable(path, "it is not an image, a CSV manifest, tracker output or features")
-    table = Table(path, options.encoding)
+    return _read_table(Table(path, options.encoding), options)
+
+
+def _read_table(table: Table, options: ImportOptions) -> Source:
+    format = options.format
+    if options.features:
+        return Manifest(table, options).read(read_features(Path(options.features), options))
     if format == "mot" or (not format and (options.frames or mot.looks_like_mot(table))):
         return mot.read_mot(table, options)
+    if format != "manifest" and (source := read_feature_table(table, options)):
+        return source
+    if format == "features":
+        raise Unreadable(table.path, "it holds no table of numbers")
     return Manifest(table, options).read()
 
 

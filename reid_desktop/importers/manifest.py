@@ -91,17 +91,25 @@ class Manifest:
         return notes
 
     def _items(self, skipped: dict[int, Skipped], needs_image: bool) -> Iterator[Item]:
-        lines: dict[str, int] = {}
+        lines: dict[int, int] = {}  # By the hash of the key, which is smaller.
         for index, row in enumerate(self.rows()):
             try:
                 item = self._item(row, index, needs_image)
             except (ValueError, OverflowError) as error:
                 skipped[index] = Skipped(self._table.place(row), str(error))
                 continue
-            if "key" in self._columns and lines.setdefault(item.key, row.line) != row.line:
-                reason = f"lines {lines[item.key]} and {row.line} both have the key {item.key!r}"
+            has_keys = "key" in self._columns
+            first = lines.setdefault(
+                hash(item.key if has_keys else (item.key, item.role)), row.line
+            )
+            if first == row.line:
+                yield item
+            elif has_keys:
+                reason = f"lines {first} and {row.line} have the duplicate key {item.key!r}"
                 raise Unreadable(self._table.path, reason)
-            yield item
+            else:
+                reason = f"{item.key} is already in line {first}"
+                skipped[index] = Skipped(self._table.place(row), reason)
 
     def _item(self, row: Row, index: int, needs_image: bool) -> Item:
         if len(row.cells) > len(self._header.cells):

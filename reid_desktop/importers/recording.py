@@ -89,7 +89,7 @@ def _sequence_info(folder: Path) -> Mapping[str, str]:
         info.read(folder / SEQUENCE_INFO, encoding="utf-8-sig")
     except (configparser.Error, UnicodeError) as error:
         raise Unreadable(folder / SEQUENCE_INFO, "it is not an INI file in UTF-8") from error
-    return info["Sequence"] if "Sequence" in info else {}
+    return info["Sequence"] if info.has_section("Sequence") else {}
 
 
 def _numbered_images(folder: Path) -> dict[int, str]:

@@ -80,6 +80,8 @@ class Source:
     headers: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table: which of its headers fills which field."""
+    named: bool = True
+    """False if the keys were made up, as for a bare array."""
 
 
 class Question(ReidError):

@@ -15,14 +15,12 @@ from reid_desktop.workflow.pictures import PictureReader
 
 WORTH_PROCESSES = 2000
 """Items. Fewer are done on threads before processes would have paid for starting."""
-BYTES_BESIDE_FEATURES = 6000
 
 
 def import_pictures(
     source: Source, recipe: Recipe, intake: Intake, scheduler: str | None, progress: Progress
 ) -> None:
     total, done, kind = len(source.items), 0, recipe.kind
-    intake.expect(kind, total, 2 * kind.width + BYTES_BESIDE_FEATURES)
 
     def advance(count: int = 0) -> None:
         nonlocal done

@@ -1,25 +1,35 @@
 """An import from start to end. It touches only the store, so it can run beside review."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import xxhash
 from numpy.typing import ArrayLike
 
-from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Role
 from reid_desktop.domain.progress import Progress, silent
-from reid_desktop.features.extraction import Recipe
 from reid_desktop.importers.detection import read_source
-from reid_desktop.importers.source import ImportOptions
+from reid_desktop.importers.given import checked_features, given_items
+from reid_desktop.importers.source import ImportOptions, Source
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.embedding import current_embedding
 from reid_desktop.workflow.extracting import import_pictures
+from reid_desktop.workflow.given_features import import_features
 from reid_desktop.workflow.intake import ImportReport, Intake, changing_gallery
+from reid_desktop.workflow.recipes import choose_recipe
 from reid_desktop.workflow.stored_index import current_index
 from reid_desktop.workflow.workspace import Workspace
+
+_FIELD_OF = {
+    "keys": "key",
+    "cameras": "camera",
+    "times": "time",
+    "tracks": "track",
+    "identities": "identity",
+    "truth": "truth",
+}
 
 
 class Importer:
@@ -27,6 +37,7 @@ class Importer:
         workspace.require_writable()
         self._store = workspace.store
         self._remembered: dict[str, Any] = dict(workspace.log.settings.get("import", {}))
+        self._learned: dict[str, Any] = {}
 
     def add(
         self,
@@ -39,10 +50,15 @@ class Importer:
         asked = ImportOptions(**options)
         progress("Looking at the source", 0, 1)
         read = read_source(source, asked)
+        if read.features is not None and asked.model:
+            raise ReidError(f"{source} brings its own features, so it takes no model.")
         with self._taking_in(progress, restore_erased=restore_erased) as intake:
             intake.report.skipped += read.skipped
             intake.report.notes += read.notes
-            import_pictures(read, Recipe(), intake, asked.scheduler, progress)
+            if read.features is None:
+                self._add_pictures(read, asked, intake, progress)
+            else:
+                import_features(read, intake, progress)
         return intake.report
 
     def add_features(
@@ -50,36 +66,34 @@ class Importer:
         features: ArrayLike,
         role: Role | Sequence[Role],
         progress: Progress,
-        **columns: Any,
+        **columns: Collection[Any] | None,
     ) -> ImportReport:
-        values = np.asarray(features, dtype=np.float32)
-        kind = FeatureKind("given", (values.shape[1],))
-        fields = {"keys": "key", "cameras": "camera", "tracks": "track", "identities": "identity"}
-        given = {
-            fields.get(name, name): cells for name, cells in columns.items() if cells is not None
-        }
-        given.setdefault("key", range(len(values)))
+        if unknown := columns.keys() - _FIELD_OF.keys():
+            raise ReidError(f"The columns are {', '.join(_FIELD_OF)}, not {min(unknown)!r}.")
+        values = checked_features(features, "The features")
+        given = {_FIELD_OF[name]: cells for name, cells in columns.items() if cells is not None}
         given["role"] = [role] * len(values) if isinstance(role, str) else role
+        before = len(Catalogue(self._store.shards))
+        items = given_items(len(values), given, "The features", lambda row: str(before + row))
+        source = Source("features", items, values, named="key" in given)
         with self._taking_in(progress) as intake:
-            intake.expect(kind, len(values), values[0].nbytes)
-            for first in range(0, len(values), 20_000):
-                rows = range(first, min(first + 20_000, len(values)))
-                texts: Any = [
-                    {f: str(c[r]) for f, c in given.items() if c[r] is not None} for r in rows
-                ]
-                items = [Item(**text) for text in texts]
-                prints = [
-                    xxhash.xxh3_64_intdigest(i.key.encode() + values[r].tobytes())
-                    for i, r in zip(items, rows, strict=True)
-                ]
-                intake.take(Batch(kind, items, prints, values[rows], [b""] * len(rows)))
+            import_features(source, intake, progress)
         return intake.report
 
     def hand_over(self, workspace: Workspace) -> None:
         """On the session's own thread: take in whatever was stored."""
-        if self._remembered:
-            workspace.remember("import", self._remembered)
+        if self._learned:
+            workspace.remember("import", self._learned)
         workspace.refresh()
+
+    def _add_pictures(
+        self, source: Source, options: ImportOptions, intake: Intake, progress: Progress
+    ) -> None:
+        recipe = choose_recipe(options, Catalogue(self._store.shards).kind, self._remembered)
+        intake.expect(recipe.kind, len(source.items), recipe.bytes_each)
+        if recipe.model:
+            self._learned = {"model": str(recipe.model.path)}
+        import_pictures(source, recipe, intake, options.scheduler, progress)
 
     @contextmanager
     def _taking_in(self, progress: Progress, *, restore_erased: bool = False) -> Iterator[Intake]:

@@ -30,6 +30,12 @@ class ImportReport:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def summary(self) -> str:
+        counts = {"already in the session": self.known, "skipped": len(self.skipped)}
+        rest = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
+        return f"Added {self.added:,} item{'' if self.added == 1 else 's'}{rest}."
+
 
 @contextmanager
 def changing_gallery(store: Store) -> Iterator[None]:

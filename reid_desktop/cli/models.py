@@ -1,0 +1,54 @@
+"""`reid-desktop models`."""
+
+from dataclasses import asdict
+
+import click
+
+from reid_desktop.cli.common import json_option, print_json
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def models(context: click.Context) -> None:
+    """List or download deep models for `import --model`."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_)
+
+
+@models.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """Show the models that can be downloaded, and the presets for your own."""
+    from reid_desktop.features.downloads import PUBLISHED
+    from reid_desktop.features.presets import PRESETS
+
+    if as_json:
+        listed = [
+            asdict(model) | {"path": model.path, "downloaded": model.path.is_file()}
+            for model in PUBLISHED.values()
+        ]
+        print_json({"models": listed, "presets": list(PRESETS.values())})
+        return
+    click.echo("Models, for `models get NAME` and then `import --model NAME`:")
+    for model in PUBLISHED.values():
+        state = "downloaded" if model.path.is_file() else f"{model.megabytes} MB"
+        click.echo(
+            f"  {model.name:<11}{model.subject} ({model.repository}, {model.licence}, {state})"
+        )
+    click.echo("Presets, for `import --model FILE.onnx --preset NAME`:")
+    for preset in PRESETS.values():
+        click.echo(f"  {preset.name:<11}{preset.purpose}")
+
+
+@models.command()
+@click.argument("name")
+@json_option
+def get(name: str, as_json: bool) -> None:
+    """Download the model NAME from Hugging Face."""
+    from reid_desktop.features.downloads import download
+
+    path = download(name)
+    if as_json:
+        print_json({"name": name, "path": path})
+    else:
+        click.echo(f"Saved {path}. Use it with: import --model {name}")

@@ -1,0 +1,85 @@
+"""Features in delimited text: bare numbers, or numbered columns beside those of a manifest."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from reid_desktop.domain.arrays import Floats
+from reid_desktop.features.files import Unreadable
+from reid_desktop.importers.columns import header_row, map_columns, plain
+from reid_desktop.importers.given import checked_features, given_items
+from reid_desktop.importers.manifest import Manifest
+from reid_desktop.importers.source import ImportOptions, Source
+from reid_desktop.importers.table import Row, Table, is_number
+
+_NUMBERED = re.compile(r"(\D*)(\d+)")
+_USUAL_STEMS = ("", "f", "feat", "feature", "features", "emb", "embedding", "dim")
+_TOO_MANY_FOR_FIELDS = 16
+
+
+def read_feature_table(table: Table, options: ImportOptions) -> Source | None:
+    """None if the table holds no features."""
+    if _is_bare(table):
+        return _read_bare(table)
+    header = header_row(table, options.columns)
+    places = _feature_places(table, header, options)
+    if not places:
+        return None
+    manifest = Manifest(table, options, [header.cells[place] for place in places])
+    return manifest.read(_numbers(table, manifest.rows(), places, len(header.cells)))
+
+
+def _is_bare(table: Table) -> bool:
+    """Numbers from the first line on, perhaps each row after a name. '0,1,2' is a header."""
+    cells = table.head[0].cells
+    values = cells if is_number(cells[0]) else cells[1:]
+    counts = any(values == [str(first + n) for n in range(len(values))] for first in (0, 1))
+    return len(values) > 1 and all(map(is_number, values)) and not counts
+
+
+def _read_bare(table: Table) -> Source:
+    width, named = len(table.head[0].cells), not is_number(table.head[0].cells[0])
+    features = _numbers(table, table, range(named, width), width)
+    whole = (features == features.round()).all(axis=0) & (np.ptp(features, axis=0) > 0)
+    if len(features) > 2 and whole.sum() == 1 and (whole[0] or whole[-1]):
+        reason = "one column of whole numbers looks like labels; add a header such as key,f0,f1"
+        raise Unreadable(table.path, reason)
+    columns = {"key": [row.cells[0] for row in table]} if named else {}
+    whose, stem = f"The features in {table.path}", table.path.stem
+    items = given_items(len(features), columns, whose, lambda row: f"{stem}/{row}")
+    return Source("features", items, features, named=named)
+
+
+def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[int]:
+    sample = next((row.cells for row in table.head if row.line > header.line), [])
+    numeric = {place for place, cell in enumerate(sample) if is_number(cell)}
+    families = defaultdict(list)
+    for place, name in enumerate(header.cells):
+        if numbered := _NUMBERED.fullmatch(plain(name)):
+            families[numbered[1]].append(place)
+    stem, family = max(families.items(), key=lambda pair: len(pair[1]), default=("", []))
+    least = 2 if stem in _USUAL_STEMS else _TOO_MANY_FOR_FIELDS
+    if len(family) >= least and numeric.intersection(family):
+        return family
+    if options.format != "features":
+        return []
+    fields = map_columns(header.cells, options.columns, table.path).values()
+    free = [place for place, name in enumerate(header.cells) if name and name not in fields]
+    return [place for place in free if place in numeric]
+
+
+def _numbers(table: Table, rows: Iterable[Row], places: Sequence[int], width: int) -> Floats:
+    values = array("f")
+    for line, cells in rows:
+        if not places[-1] < len(cells) <= width:
+            raise Unreadable(table.path, f"line {line} has {len(cells)} columns, not {width}")
+        try:
+            values.extend([float(cells[place].replace(",", ".")) for place in places])
+        except ValueError:
+            odd = next(cells[place] for place in places if not is_number(cells[place]))
+            raise Unreadable(table.path, f"{odd!r} in line {line} is not a number") from None
+    matrix = np.frombuffer(values, np.float32).reshape(-1, len(places))
+    return checked_features(matrix, f"The features in {table.path}")

@@ -1,0 +1,51 @@
+"""What describes a session's images: its first import chooses, and later ones follow."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import FeatureKind, Item
+from reid_desktop.features.downloads import PUBLISHED
+from reid_desktop.features.extraction import Entry, Picture, Recipe, extract
+from reid_desktop.features.files import Unreadable
+from reid_desktop.features.images import read_image_file
+from reid_desktop.features.network import open_model
+from reid_desktop.features.presets import PRESETS, preset_named
+from reid_desktop.importers.source import ImportOptions, Question
+
+
+def choose_recipe(
+    options: ImportOptions, kind: FeatureKind | None, remembered: Mapping[str, Any]
+) -> Recipe:
+    """`kind` is what the session holds already, and `remembered` has where its model was."""
+    own_preset = kind.models[0].partition(":")[0] if kind and kind.models else None
+    model = options.model or (own_preset and remembered.get("model", own_preset))
+    if not model:
+        if options.preset or options.join:
+            raise ReidError("The options preset and join need a model.")
+        return Recipe()
+    published = PUBLISHED.get(str(model))
+    path = published.path if published else Path(model).absolute()
+    if not options.model and not path.is_file():
+        raise Question(f"This session's model is no longer at {path}", "model")
+    if published and not path.is_file():
+        raise ReidError(f"The model {model} is not here yet; run: reid-desktop models get {model}")
+    preset = options.preset or own_preset or (published and published.name)
+    if not preset:
+        raise Question(f"{path} does not say how it wants its pixels", "preset", tuple(PRESETS))
+    joined = options.join or bool(kind and kind.name == "joined")
+    return Recipe(open_model(path, preset_named(preset)), built_in=joined)
+
+
+def describe_image(path: Path, kind: FeatureKind, remembered: Mapping[str, Any]) -> Floats:
+    """(D,) features of an image file, as an import into a session of this kind would make."""
+    recipe = choose_recipe(ImportOptions(), kind, remembered)
+    if recipe.kind != kind:
+        raise ReidError(f"This session's features were made elsewhere, so {path} cannot have any.")
+    entry = Entry(0, Item(path.name, path=path), 0)
+    done = extract(recipe, [Picture(read_image_file(path), [entry])])
+    if done.failures:
+        raise Unreadable(path, done.failures[0][1])
+    return done.features.ravel()
