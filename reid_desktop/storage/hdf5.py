@@ -23,7 +23,7 @@ def open_guarded(path: Path) -> Iterator[h5py.File]:
             for dataset in datasets(file, path).values():
                 if dataset.is_virtual or dataset.external:
                     raise ReidError(f"{path} takes {dataset.name} from another file.")
-                if (dataset.size or 0) * dataset.dtype.itemsize > _most_bytes(path):
+                if (dataset.size or 0) * dataset.dtype.itemsize > most_bytes(path):
                     raise ReidError(f"{path} declares more data in {dataset.name} than it holds.")
             yield file
     except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
@@ -40,5 +40,5 @@ def datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
     return {name: node for name, node in found.items() if isinstance(node, h5py.Dataset)}
 
 
-def _most_bytes(path: Path) -> int:
+def most_bytes(path: Path) -> int:
     return max(MAX_COMPRESSION * path.stat().st_size, 100_000_000)
