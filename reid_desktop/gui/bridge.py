@@ -56,6 +56,8 @@ class Bridge(Worker):
         on_error: OnError | None = None,
     ) -> None:
         """Ask without changing anything. A newer read for the same `on_result` replaces this."""
+        if self._closed:  # A panel's timer may outlive its session.
+            return
         number = self._newest_read[on_result] = next(self._numbers)
 
         def is_newest() -> bool:

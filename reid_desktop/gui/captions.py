@@ -30,6 +30,7 @@ OUTCOMES: dict[Outcome, Mark] = {
     "junk": Mark("Junk", "trash-can", "muted"),
 }
 FULL_TIME = "%Y-%m-%d %H:%M:%S"
+ROSE = Mark("Moved up", "arrow-up-bold", "accent")
 PASSED_OVER = Mark("Passed over", "eye-off", "muted")
 
 

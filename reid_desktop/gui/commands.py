@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reid_desktop.gui.actions import Command
 from reid_desktop.gui.help import ShortcutsDialog, show_about
@@ -46,9 +46,12 @@ def _always(window: "MainWindow") -> dict[str, Command]:
 
 
 def _in_session(window: "MainWindow") -> dict[str, Command]:
-    def late(name: str) -> Callable[[], object]:
-        """A dialog whose module is imported when it is asked for."""
+    def late(name: str) -> Callable[[], Any]:
+        """A function of the bridge and the window, imported when it is asked for."""
         return lambda: resolve_name(f"reid_desktop.gui.{name}")(window.bridge, window)
+
+    def dialog(name: str) -> Callable[[], object]:
+        return lambda: late(name)().open()
 
     errands = window.errands
     return {
@@ -58,10 +61,10 @@ def _in_session(window: "MainWindow") -> dict[str, Command]:
             ("Ctrl+Shift+O",),
             "image-search-outline",
         ),
-        "export": Command("&Export…", late("results.export:open_export"), ("Ctrl+E",), "export"),
-        "merge": Command("&Merge a colleague's session…", late("results.teamwork:merge_colleague")),
+        "export": Command("&Export…", dialog("results.export:ExportDialog"), ("Ctrl+E",), "export"),
+        "merge": Command("&Merge a colleague's session…", late("results.teamwork:merge_session")),
         "disagreements": Command(
-            "&Disagreements…", late("results.disagreements:open_disagreements")
+            "&Disagreements…", dialog("results.disagreements:DisagreementsDialog")
         ),
         "relink": Command("Re&link moved originals…", errands.relink, icon="link-variant"),
         "verify": Command("&Verify the session", late("results.verification:verify_session")),

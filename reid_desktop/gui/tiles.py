@@ -37,6 +37,8 @@ class Tile(NamedTuple):
     """How many items it stands for, if it is a track or an identity."""
     mark: Mark | None = None
     dimmed: bool = False
+    rose: bool = False
+    """Whether the last verdict moved it well up the ranking."""
 
 
 class TileGrid(QListView):
@@ -179,6 +181,8 @@ class _TilePainter(QStyledItemDelegate):
             paint_mark(
                 painter, QRect(room.right() - MARK - 2, room.top() + 3, MARK, MARK), tile.mark
             )
+        if tile.rose:
+            paint_mark(painter, QRect(room.left() + 3, room.top() + 3, 16, 16), captions.ROSE)
         if tile.size > 1:
             self._paint_size(painter, room, tile.size)
         painter.restore()
@@ -198,9 +202,10 @@ class _TilePainter(QStyledItemDelegate):
             below = line.translated(0, self._line).adjusted(0, 0, PADDING, 0)
             paint_line(painter, below, moment, colours.muted)
         if tile.rank:
-            paint_line(painter, line, str(tile.rank), colours.accent)
-            line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(f"{tile.rank} "))
-        paint_line(painter, line, captions.place(item), colours.text)
+            rank = f"{tile.rank} "
+            paint_line(painter, line, rank, colours.accent)
+            line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(rank))
+        paint_line(painter, line.adjusted(0, 0, PADDING, 0), captions.place(item), colours.text)
 
     def _paint_size(self, painter: QPainter, room: QRect, size: int) -> None:
         text = f"{size:,}"

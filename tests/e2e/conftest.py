@@ -1,18 +1,19 @@
 """Fixtures that drive the real widgets, on a real session, through the real worker thread."""
 
-import os
 import shutil
 
 import pytest
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from reid_desktop import Session
 from reid_desktop.gui import theme
 from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.main_window import MainWindow
+from reid_desktop.gui.review import ranking
 from reid_desktop.workflow.demo.create import create_demo
-
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -95,3 +96,64 @@ def dialog(qtbot):
         return shown()[0]
 
     return find
+
+
+class User:
+    """Works the main window by key and mouse, with a second's thought before each move."""
+
+    def __init__(self, window, settle):
+        self.window, self._settle, self.clock = window, settle, 0
+
+    def wait(self):
+        self._settle(self.window.desk)
+        self.window.activateWindow()
+        QApplication.processEvents()
+
+    def open(self, path):
+        self.window.errands.open(path)
+        self.wait()
+        return self.window.review
+
+    def press(self, *keys, pause=1):
+        for key in keys:
+            self.clock += pause
+            QTest.keySequence(self.window.windowHandle(), QKeySequence(key))
+            self.wait()
+
+    def click(self, grid, place, button=Qt.LeftButton, modifier=Qt.NoModifier):
+        self.clock += 1
+        point = grid.viewport().mapTo(self.window, grid.tile_rect(place).center())
+        QTest.mouseClick(self.window.windowHandle(), button, modifier, point)
+
+    def choose(self, menu, text):
+        self.clock += 1
+        if not menu.isVisible():
+            menu.popup(self.window.pos())
+        action = next(action for action in menu.actions() if action.iconText() == text)
+        QTest.mouseClick(menu, Qt.LeftButton, pos=menu.actionGeometry(action).center())
+        self.wait()
+
+    def saved_verdicts(self):
+        """As another program finds them on disk."""
+        with Session.open(self.window.bridge.path, read_only=True) as session:
+            return [(verdict.probe, verdict.item, verdict.kind) for verdict in session.verdicts()]
+
+
+@pytest.fixture
+def user(qtbot, settle, monkeypatch):
+    """At the first screen of a main window on a 1366 x 768 laptop."""
+    user = User(MainWindow(), settle)
+    monkeypatch.setattr(ranking, "monotonic", lambda: user.clock)
+    user.window.resize(1366, 700)
+    user.window.show()
+    user.wait()
+    yield user
+    user.window.desk.close()
+    user.window.close()
+    user.window.deleteLater()
+
+
+@pytest.fixture
+def review(user, demo_path):
+    """The Review tab of the user's window, on the demo."""
+    return user.open(demo_path)

@@ -1,5 +1,7 @@
 """The ranking, under its filters and the size of its tiles."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
@@ -12,7 +14,6 @@ from reid_desktop.gui.review.ranking import RankingGrid
 from reid_desktop.gui.review.scope import Scope
 from reid_desktop.gui.tiles import Tile
 from reid_desktop.gui.widgets import ElidedLabel, IconLabel, row
-from reid_desktop.workflow.candidates import Candidate
 
 SIDE_STEP = 15
 
@@ -45,7 +46,7 @@ class Candidates(QWidget):
 
     def show_page(self, page: Page) -> None:
         earlier, self._page = self._page, page
-        tiles = [_tile(rank, candidate) for rank, candidate in enumerate(page.candidates, 1)]
+        tiles = list(_tiles(page, earlier))
         self.grid.placeholder = (
             "No candidate is left for this probe."
             if page.scope == Scope()
@@ -69,8 +70,8 @@ class Candidates(QWidget):
                 self.running_out.emit(self._page)
 
 
-def _tile(rank: int, candidate: Candidate) -> Tile:
-    mark = (
-        VERDICTS["unsure"] if candidate.unsure else PASSED_OVER if candidate.passed_over else None
-    )
-    return Tile(candidate.key, rank, candidate.size, mark, dimmed=candidate.passed_over)
+def _tiles(page: Page, earlier: Page | None) -> Iterator[Tile]:
+    risen = page.risen_since(earlier) if earlier else set()
+    for rank, c in enumerate(page.candidates, 1):
+        mark = VERDICTS["unsure"] if c.unsure else PASSED_OVER if c.passed_over else None
+        yield Tile(c.key, rank, c.size, mark, dimmed=c.passed_over, rose=c.key in risen)

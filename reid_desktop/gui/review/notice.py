@@ -33,7 +33,7 @@ def _advice(page: Page) -> str:
     if page.likely_missed:
         return f"The match has made {counted(len(page.likely_missed), 'passed-over image')} likely."
     if page.outcome == "matched":
-        return "Matched. The search now uses every confirmed image: look for more, or go on."
+        return "Matched. Look for more, or go on. Arrows mark what a match moved up."
     if page.outcome:
         return f"Finished: {OUTCOMES[page.outcome].text.lower()}."
     if page.candidates and page.candidates[0].passed_over:

@@ -40,6 +40,15 @@ class Page:
             for name in ("probe", "scope", "confirmed", "passed_over")
         )
 
+    def risen_since(self, earlier: "Page") -> set[str]:
+        """The candidates whose rank a new match has at least halved."""
+        if self.probe != earlier.probe or len(self.confirmed) <= len(earlier.confirmed):
+            return set()
+        left = (c.key for c in earlier.candidates if c.key not in self.verdicts)
+        before = {key: rank for rank, key in enumerate(left, 1)}
+        ranked = enumerate(self.candidates, 1)
+        return {c.key for rank, c in ranked if before.get(c.key, len(before)) >= 2 * rank}
+
 
 def read_page(session: Session, scope: Scope, top: int) -> Page | None:
     """None if the session has no probe."""

@@ -1,0 +1,168 @@
+"""The window around the tabs: opening, dropping, failing and carrying on."""
+
+import logging
+import shutil
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QFileDialog, QLabel, QLineEdit
+
+from reid_desktop import ReidError, Session
+from reid_desktop.gui.clocks import ClocksDialog
+from reid_desktop.gui.help import ShortcutsDialog
+from reid_desktop.workflow.demo import create
+
+
+def drop(user, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    user.window.dropEvent(QDropEvent(QPointF(), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier))
+    user.wait()
+
+
+@pytest.fixture
+def boxed(session, tmp_path):
+    """A session of two 20 x 40 boxes, each cut from a 200 x 100 photo."""
+    photos = tmp_path / "photos"
+    photos.mkdir()
+    for colour in ("red", "blue"):
+        Image.new("RGB", (200, 100), colour).save(photos / f"{colour}.png")
+        session.add(photos / f"{colour}.png", box=(10, 10, 20, 40))
+    session.close()
+    return session.path
+
+
+def test_the_first_screen_opens_the_demo_from_the_keyboard(user, demo_path, monkeypatch):
+    monkeypatch.setattr(create, "demo_folder", lambda: demo_path.parent)
+    user.press("Return")
+    assert user.window.windowTitle() == "Demo – ReID Desktop"
+    assert user.window.review.grid.hasFocus()
+
+
+def test_a_recent_session_carries_on_where_it_was(user, review):
+    user.press("M", "Return", "X")
+    probe, shown = review.page.probe, [tile.key for tile in review.grid.tiles]
+    user.press("Ctrl+W")
+    assert user.window.review is None
+    user.press("Return")
+    assert user.window.review.page.probe == probe
+    assert [tile.key for tile in user.window.review.grid.tiles] == shown
+
+
+def test_a_dropped_session_opens(user, demo_path):
+    drop(user, demo_path)
+    assert user.window.bridge.path == demo_path
+
+
+def test_a_session_in_use_is_refused_and_the_open_one_stays(user, review, people, dialog):
+    user.open(people.path)
+    assert "already open in another window" in dialog().text()
+    assert user.window.review is review
+
+
+def test_a_verdict_that_cannot_be_saved_is_told_and_its_tile_returns(
+    user, review, dialog, monkeypatch
+):
+    def refuse(*_):
+        raise ReidError("The disk is full.")
+
+    monkeypatch.setattr("reid_desktop.storage.journal.Journal.append", refuse)
+    before = list(review.grid.tiles)
+    user.press("M")
+    assert dialog().text() == "The disk is full."
+    assert list(review.grid.tiles) == before
+
+
+def test_an_unexpected_error_is_told_and_logged_and_loses_nothing(user, review, dialog, caplog):
+    user.press("M")
+    user.window.bridge.call(lambda _: 1 / 0)
+    box = dialog()
+    assert "Something unexpected went wrong" in box.text()
+    assert [(r.levelno, r.exc_info[0]) for r in caplog.records] == [
+        (logging.ERROR, ZeroDivisionError)
+    ]
+    box.accept()
+    user.wait()
+    user.press("X")
+    assert [kind for *_, kind in user.saved_verdicts()] == ["match", "strong-negative"]
+
+
+def test_closing_asks_before_it_stops_a_job(user, review, dialog):
+    def endless(progress):
+        while True:
+            progress("Working", 0, 0)
+
+    path = user.window.bridge.path
+    user.window.bridge.background("Training", endless, print)
+    assert not user.window.close()
+    next(button for button in dialog().buttons() if button.text() == "Stop it").click()
+    assert not user.window.isVisible()
+    Session.open(path).close()
+
+
+def test_verdict_keys_do_nothing_on_another_tab(user, review):
+    user.press("Ctrl+4", "M", "X")
+    assert user.saved_verdicts() == []
+
+
+def test_a_camera_clock_is_corrected(user, review, dialog):
+    before = review.comparison.probe.item
+    user.window.commands["clocks"].trigger()
+    clocks = dialog(ClocksDialog)
+    clocks.offsets[before.camera].setValue(-120)
+    clocks.accept()
+    user.wait()
+    assert review.comparison.probe.item.time == before.time - timedelta(minutes=2)
+
+
+def test_the_whole_frame_is_shown_for_context(user, boxed, qtbot):
+    picture = user.open(boxed).comparison.selected.picture
+    assert picture.pixmap.size().toTuple() == (20, 40)
+    user.press("W")
+    qtbot.waitUntil(lambda: picture.pixmap.size().toTuple() == (200, 100))
+
+
+def test_moved_originals_are_flagged_and_relinked(user, boxed, tmp_path, dialog, qtbot):
+    moved = shutil.move(tmp_path / "photos", tmp_path / "archive")
+    side = user.open(boxed).comparison.probe
+    qtbot.waitUntil(side.warning.isVisible)
+    assert not side.picture.pixmap.isNull()
+    user.window.commands["relink"].trigger()
+    chooser = dialog(QFileDialog)
+    chooser.setDirectory(str(moved))
+    chooser.accept()
+    assert dialog().text() == "Found the originals of 2 items."
+    qtbot.waitUntil(side.warning.isHidden)
+
+
+def test_another_picture_under_the_same_name_is_not_shown(user, boxed, tmp_path, qtbot):
+    Image.new("RGB", (200, 100), "green").save(tmp_path / "photos/red.png")
+    side = user.open(boxed).comparison.probe
+    qtbot.waitUntil(side.warning.isVisible)
+    assert side.picture.pixmap.toImage().pixelColor(5, 5).red() > 240
+
+
+def test_the_shortcut_help_lists_the_keys(user, review, dialog):
+    user.press("F1")
+    texts = [label.text() for label in dialog(ShortcutsDialog).findChildren(QLabel)]
+    assert texts[texts.index("X") + 1] == "Strong negative"
+
+
+def test_review_fits_a_small_screen_and_its_controls_have_names(user, review):
+    needed = user.window.minimumSizeHint()
+    assert needed.width() <= 1280
+    assert needed.height() <= 640
+    for kind in (QAbstractButton, QAbstractItemView, QLineEdit):
+        for control in review.findChildren(kind):
+            if control.isVisible() and control.focusPolicy() != Qt.NoFocus:
+                assert control.accessibleName()
+
+
+def test_the_first_screen_needs_no_heavy_library():
+    code = "import sys, reid_desktop.gui.app; print(*{'numpy', 'h5py', 'PIL'} & {*sys.modules})"
+    assert not subprocess.check_output([sys.executable, "-c", code]).strip()
