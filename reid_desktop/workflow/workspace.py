@@ -81,6 +81,9 @@ class Workspace:
             applies = embedding.generation == generation
             learner = Learner(embedding, ledger, learned if applies else None)
             learner.use_index(current_index(self.store, embedding))
+        else:  # Everyone was erased, and nothing will be written over these.
+            self.store.drop_derived("space")
+            self.store.drop_derived("index")
         self.catalogue, self.ledger, self._learner = catalogue, ledger, learner
 
     @property
