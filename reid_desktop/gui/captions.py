@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reid_desktop.domain.actions import Kind, Outcome
-from reid_desktop.domain.items import Item
 from reid_desktop.domain.verdicts import Decision
+
+if TYPE_CHECKING:  # It brings NumPy, which the first screen does without.
+    from reid_desktop.domain.items import Item
 
 
 class Mark(NamedTuple):
@@ -47,14 +49,14 @@ def described(decision: Decision) -> str:
     return ", ".join(filter(None, (what, named(decision.items or [decision.probe]))))
 
 
-def place(item: Item) -> str:
+def place(item: "Item") -> str:
     """The camera, or failing that the item's name."""
     if item.camera is None:
         return short_name(item.key)
     return f"Cam {item.camera}" if item.camera.isdigit() else item.camera
 
 
-def moment(item: Item, time_format: str = FULL_TIME) -> str:
+def moment(item: "Item", time_format: str = FULL_TIME) -> str:
     if item.time:
         return format(item.time, time_format)
     return "" if item.frame is None else f"Frame {item.frame}"
@@ -67,7 +69,7 @@ def brief_time_format(first: datetime, last: datetime) -> str:
     return "%d %b %H:%M" if first.year == last.year else "%Y-%m-%d"
 
 
-def details(item: Item) -> str:
+def details(item: "Item") -> str:
     facts = {"Camera": item.camera, "When": moment(item), "Track": item.track}
     lines = (f"{name}: {value}" for name, value in (facts | item.extra).items() if value)
     return "\n".join([item.key, *lines])

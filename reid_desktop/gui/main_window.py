@@ -74,6 +74,7 @@ class MainWindow(QWidget):
             event.ignore()
             return
         GEOMETRY.set(self.saveGeometry())
+        self.hide()
         self.desk.close()
         self.tabs.drop_panels()
 

@@ -46,11 +46,14 @@ class Thumbnails(QObject):
     def reset(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._cache.clear()
+        self._preloaded: dict[str, QImage] = {}
         self._bytes = 0
         self._courier.deliver(self._decoder.submit(_typical_shape, catalogue), self._reshape)
 
     def get(self, key: str) -> QPixmap | None:
         """None until it is decoded; a null pixmap for an item without an image."""
+        if key not in self._cache and (image := self._preloaded.pop(key, None)) is not None:
+            self._keep([(key, image)])
         if key not in self._cache:
             self.fetch([key])
             return None
@@ -61,6 +64,12 @@ class Thumbnails(QObject):
         self._wanted.update((key, None) for key in keys if key not in self._cache)
         if self._wanted:
             self._collect.start()
+
+    def preload(self, catalogue: Catalogue, keys: Iterable[str]) -> None:
+        """On the session's thread: decode what is about to be shown, so no tile flashes empty."""
+        if catalogue is self._catalogue:
+            missing = (key for key in keys if key not in self._cache)
+            self._preloaded = {key: _decode(catalogue, catalogue.find(key)) for key in missing}
 
     def close(self) -> None:
         self._collect.timeout.disconnect()
@@ -87,8 +96,9 @@ class Thumbnails(QObject):
 
     def _keep(self, images: Iterable[tuple[str, QImage]]) -> None:
         for key, image in images:
-            self._cache[key] = pixmap = QPixmap.fromImage(image)
-            self._bytes += _cost(pixmap)
+            if key not in self._cache:
+                self._cache[key] = pixmap = QPixmap.fromImage(image)
+                self._bytes += _cost(pixmap)
         while self._bytes > CACHE_BYTES:
             self._bytes -= _cost(self._cache.popitem(last=False)[1])
 

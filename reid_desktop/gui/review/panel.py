@@ -40,11 +40,11 @@ class ReviewPanel(QWidget):
         self._bridge, self._without_probes = bridge, without_probes
         self.has_page = False
         self._restored: Sequence[str] = ()
-        self.reviewer = Reviewer(bridge, self)
         self.probes, self.learning = ProbeList(bridge), LearningPlot()
         self.comparison, self.tray = Comparison(bridge), Tray(bridge)
         self.candidates, self.group = Candidates(bridge), GroupStrip(bridge)
         self.grid = self.candidates.grid
+        self.reviewer = Reviewer(bridge, self, self.grid.capacity)
         self._active: TileGrid = self.grid
         self.commands = Actions(self, **review_commands(self))
         self.notice = Notice(self.commands.button("bring_back", "flat", "Bring back"))

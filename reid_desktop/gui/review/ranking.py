@@ -6,7 +6,7 @@ and catches up when the user pauses.
 """
 
 from collections.abc import Collection, Sequence
-from math import inf
+from math import ceil, inf
 from time import monotonic
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from reid_desktop.gui.tiles import Tile, TileGrid
 
 REACTION_SECONDS = 0.3
 PAUSE_MS = 700
+SLOW_ANSWER_MS = 60
 SEEN_SHARE = 0.7
 """How much of a tile's height must be in view for its picture to count as shown."""
 
@@ -50,6 +51,9 @@ class RankingGrid(TileGrid):
     def just_moved(self) -> bool:
         return monotonic() - self._moved_at < REACTION_SECONDS
 
+    def capacity(self) -> int:
+        return self._across() * ceil(self.viewport().height() / self.gridSize().height())
+
     def start(self, tiles: Sequence[Tile]) -> None:
         """Show another probe's ranking, to which no earlier sight applies."""
         self._shown.clear()
@@ -73,15 +77,13 @@ class RankingGrid(TileGrid):
         return [tile.key for tile in tiles if tile.key in self._shown and not tile.dimmed]
 
     def set_aside(self, keys: Collection[str], mark: Mark) -> None:
-        """Show a decision before the session has answered."""
+        """Mark a decision, which shows if the session is slow to answer."""
         self._pause.stop()
         self.tiles = [
             t._replace(mark=mark, dimmed=True) if t.key in keys else t for t in self.tiles
         ]
-        for place, tile in enumerate(self.tiles):
-            if tile.key in keys:
-                self.viewport().update(self.tile_rect(place))
         self.clearSelection()
+        QTimer.singleShot(SLOW_ANSWER_MS, self, self.viewport().update)
 
     def step(self) -> None:
         """Move the cursor on to the next tile that is still open."""
@@ -105,14 +107,16 @@ class RankingGrid(TileGrid):
             self.in_view = in_view
             self.looked.emit()
 
+    def _across(self) -> int:
+        return max(1, self.viewport().width() // self.gridSize().width())
+
     def _places_in_view(self) -> range:
         cell, top = self.gridSize(), self.verticalScrollBar().value()
-        across = max(1, self.viewport().width() // cell.width())
         first = int(top / cell.height() + SEEN_SHARE)
         last = max(
             first + 1, int((top + self.viewport().height()) / cell.height() + 1 - SEEN_SHARE)
         )
-        return range(len(self.tiles))[first * across : last * across]
+        return range(len(self.tiles))[first * self._across() : last * self._across()]
 
     def _take_over(self) -> None:
         """The user moves the cursor, so it stays with its item when the order changes."""

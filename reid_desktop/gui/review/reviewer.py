@@ -1,6 +1,6 @@
 """Turns what the user decides into requests to the session, and its answers into pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -25,17 +25,27 @@ class Reviewer(QObject):
     contradicted = Signal(object, object, object)
     """The `Contradiction`, the keys of the refused verdict, and a function that overrules."""
 
-    def __init__(self, bridge: Bridge, parent: QObject) -> None:
+    def __init__(self, bridge: Bridge, parent: QObject, capacity: Callable[[], int]) -> None:
+        """`capacity` gives the number of tiles that fit in view."""
         super().__init__(parent)
-        self._bridge = bridge
+        self._bridge, self._capacity = bridge, capacity
         self._scope = Scope()
         self._top = FIRST_PAGE
         self.visited: list[str] = []
         bridge.items_changed.connect(self.visited.clear)
 
     def refresh(self) -> None:
+        scope, in_view = self._scope, self._capacity()
+        top = self._top = max(self._top, 2 * in_view)
+
+        def read(session: Session) -> Page | None:
+            if page := read_page(session, scope, top):
+                keys = [page.probe, *(candidate.key for candidate in page.candidates[:in_view])]
+                self._bridge.thumbnails.preload(session.catalogue, keys)
+            return page
+
         if not self._bridge.unsaved:
-            self._bridge.read(partial(read_page, scope=self._scope, top=self._top), self._deliver)
+            self._bridge.read(read, self._deliver)
 
     def narrow(self, scope: Scope) -> None:
         self._scope, self._top = scope, FIRST_PAGE
@@ -43,7 +53,7 @@ class Reviewer(QObject):
 
     def extend(self, page: Page) -> None:
         if len(page.candidates) == self._top < page.total:
-            self._top += max(FIRST_PAGE, self._top // 2)
+            self._top += self._top // 2
             self.refresh()
 
     def judge(
