@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reid_desktop.cli import demo, export, import_, info, models, rank, teamwork, trust
+from reid_desktop.cli import demo, export, import_, index, info, models, rank, teamwork, train, trust
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.version import __version__
 
@@ -57,10 +57,12 @@ for command in (
     demo.demo,
     export.export,
     import_.import_,
+    index.index,
     info.info,
     models.models,
     rank.rank,
     teamwork.merge,
+    train.train,
     trust.erase,
     trust.verify,
 ):

@@ -4,7 +4,7 @@
 every item lies together, so a scan reads only the bits that it wants, for 64 items an operation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,32 +43,41 @@ def planes_of(codes: Words, bits: int) -> Words:
     return planes
 
 
-def count_agreement(planes: Words, chosen: Ints, signs: Mask) -> Words:
-    """How many of the chosen bits each item shares with (bits,) signs, as one plane a digit."""
-    digits = np.empty((len(chosen).bit_length(), planes.shape[1]), np.uint64)
-    wanted = list(zip(chosen.tolist(), signs[chosen].tolist(), strict=True))
+def count_agreement(planes: Words, pairs: Ints, signs: Mask) -> Words:
+    """In how many of (2ᵏ − 1, 2) pairs of bits each item equals (bits,) signs: k planes of digits.
+
+    A near item differs in so few bits that two seldom fall in one pair, so counting pairs finds
+    it as well as counting bits, with half the additions.
+    """
+    digits = np.empty((len(pairs).bit_length(), planes.shape[1]), np.uint64)
     for first in range(0, planes.shape[1], SCAN_WORDS):
         columns = slice(first, first + SCAN_WORDS)
-        for place, digit in enumerate(_add_up(planes[:, columns], wanted)):
+        agreements = (_agree(planes[:, columns], pair, signs) for pair in pairs.tolist())
+        for place, digit in enumerate(_add_up(agreements, len(digits))):
             digits[place, columns] = digit
     return digits
 
 
-def _add_up(planes: Words, wanted: Sequence[tuple[int, bool]]) -> list[Words]:
-    """Add 2ᵏ − 1 planes into k digits, the lowest first, by a tree of full adders."""
-    bit, sign = wanted[-1]
-    carry = planes[bit].copy() if sign else ~planes[bit]
-    digits = []
-    if half := len(wanted) // 2:
-        left, right = _add_up(planes, wanted[:half]), _add_up(planes, wanted[half:-1])
-        for a, b in zip(left, right, strict=True):
-            b ^= a
-            a ^= carry
-            carry ^= b
-            a |= b
-            a ^= carry
-            digits.append(carry)
-            carry = a
+def _agree(planes: Words, pair: list[int], signs: Mask) -> Words:
+    first, second = (planes[bit] if signs[bit] else ~planes[bit] for bit in pair)
+    both: Words = first & second
+    return both
+
+
+def _add_up(planes: Iterator[Words], places: int) -> list[Words]:
+    """Add the next 2ᵏ − 1 planes into k digits, the lowest first, by a tree of full adders."""
+    if places == 1:
+        return [next(planes)]
+    left, right = _add_up(planes, places - 1), _add_up(planes, places - 1)
+    digits, carry = [], next(planes)
+    for a, b in zip(left, right, strict=True):
+        b ^= a
+        a ^= carry
+        carry ^= b
+        a |= b
+        a ^= carry
+        digits.append(carry)
+        carry = a
     return [*digits, carry]
 
 

@@ -1,6 +1,7 @@
 """A hash index over working vectors: codes, shortlists, and their measured recall."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ TOP = 50
 WANTED_RECALL = 0.995
 TRAINING_SAMPLE = 5000
 TRIAL_QUERIES = 64
-SCANNED_BITS = 63
+SCANNED_PAIRS = 31
 SIEVE = 6
 """The scan lets through this many times the shortlist, for all the bits to choose from."""
 BLOCK = 16_384
@@ -76,6 +77,10 @@ class HashIndex:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self.to_arrays().values())
 
+    @cached_property
+    def _everyone(self) -> Words:
+        return pack(np.ones(len(self), np.bool_))
+
     def size_for(self, count: int) -> int:
         """The shortlist that should hold the best `count`, going by the measured curve."""
         sizes, recalls, items = self.curve
@@ -85,13 +90,13 @@ class HashIndex:
     def scan(self, centred: Floats) -> Scan:
         """Compare every item with the bits that a (d,) query, less `centre`, is surest of."""
         projected = centred.astype(np.float32) @ self.projection
-        count = min(SCANNED_BITS, 2 ** (self.bits - 1).bit_length() // 2 - 1)
-        surest = np.argsort(-np.abs(projected))[:count]
+        pairs = min(SCANNED_PAIRS, 2 ** (self.bits.bit_length() - 3) - 1)
+        surest = np.argsort(-np.abs(projected))[: 2 * pairs].reshape(pairs, 2)
         return Scan(projected, count_agreement(self.planes, surest, projected > 0))
 
     def shortlist(self, scan: Scan, size: int, allowed: Mask | None = None) -> Ints:
         """The `size` allowed rows likeliest to lie near the query, best first."""
-        among = pack(np.ones(len(self), np.bool_) if allowed is None else allowed)
+        among = self._everyone if allowed is None else pack(allowed)
         rows = highest(scan.agreement, among, SIEVE * size)
         distances = weighted_hamming(self.codes, rows, scan.projected).astype(np.uint16)
         return rows[np.argsort(distances, kind="stable")[:size]]  # A radix sort, in linear time.

@@ -31,6 +31,8 @@ SHARED_SCAN = 0.93
 """The cosine to their mean down to which several queries share one scan."""
 STALE_SCAN = 0.95
 """The cosine down to which a lesson makes do with the scan for an earlier metric."""
+SPARE = 32
+"""How many more than the best by qᵀMg are scored, to learn the spread of gᵀMg."""
 DEPTH_SAMPLE = 2048
 BLOCK = 4096
 
@@ -53,14 +55,16 @@ class IndexedSearch:
         self._around_probe: _Lookup | None = None
 
     def shortlist(self, anchors: Ints, allowed: Mask, count: int) -> Ints:
+        return self.near(self._vectors[anchors], allowed, count)
+
+    def near(self, anchors: Floats, allowed: Mask, count: int) -> Ints:
+        """A shortlist for (k, d) vectors, which need not be items."""
         matrix = self._metric.matrix.astype(np.float32)
         available = int(np.count_nonzero(allowed))
         found = []
-        for queries in _bundles(_blended_queries(self._vectors[anchors], matrix)):
-            lookup, size = (
-                self._look_up(self._aim(queries.mean(axis=0), matrix)),
-                self._size_for(count),
-            )
+        for queries in _bundles(_blended_queries(anchors, matrix)):
+            lookup = self._look_up(self._aim(queries.mean(axis=0), matrix))
+            size = self.size_for(count)
             if len(anchors) == 1:
                 self._around_probe = lookup  # The verdict that follows will want the same scan.
             while True:
@@ -84,7 +88,7 @@ class IndexedSearch:
         aim = self._aim(self._vectors[probe], matrix)
         if not self._around_probe or self._around_probe.aim @ aim < STALE_SCAN:
             self._around_probe = self._look_up(aim)
-        rows = self._draw(self._around_probe, self._size_for(PAGE), others, available)
+        rows = self._draw(self._around_probe, self.size_for(PAGE), others, available)
         numerators = products(self._vectors, rows, query)
         nearness = float((2 * query - clicked @ matrix) @ clicked)
         # With a typical gᵀMg, a larger product than this puts an item ahead of the clicked one.
@@ -93,7 +97,7 @@ class IndexedSearch:
         is_deep = len(rows) < available and ahead > 0.75 * len(rows)
         if is_deep and not is_match:
             return None  # This far down, a page further on is no farther: nothing to push towards.
-        count = PAGE if is_deep else ahead + 2 * PAGE
+        count = 1 if is_deep else ahead + (1 if is_match else 2 * PAGE)
         scores = self._scores(rows, numerators, _nearness, matrix, count, available)
         own = float(query @ self._vectors[probe])
         lesson = draw_lesson(
@@ -105,13 +109,13 @@ class IndexedSearch:
             return replace(lesson, ahead=min(max(ahead, int(share * len(others))), available))
         return lesson
 
+    def size_for(self, count: int) -> int:
+        return max(SHORTEST, self._index.size_for(count))
+
     @cached_property
     def _sample(self) -> tuple[Ints, Floats]:
         rows = sample_rows(len(self._vectors), DEPTH_SAMPLE)
         return rows, self._vectors[rows]
-
-    def _size_for(self, count: int) -> int:
-        return max(SHORTEST, self._index.size_for(count))
 
     def _aim(self, query: Floats, matrix: Floats) -> Floats:
         """The (d,) direction to hash for a query q: halfway from Mq to q.
@@ -147,7 +151,9 @@ class IndexedSearch:
     ) -> Floats:
         """(m,) scores; −∞ for rows that no gᵀMg like the leaders' would lift among the best."""
         scores = np.full(len(rows), -np.inf, np.float32)
-        leaders, rest = np.split(np.argsort(-numerators), [FEW if available <= FEW else count + 32])
+        leaders, rest = np.split(
+            np.argsort(-numerators), [FEW if available <= FEW else count + SPARE]
+        )
         norms = _norms(self._vectors, rows[leaders], matrix)
         scores[leaders] = score(numerators[leaders], norms)
         if len(rest):

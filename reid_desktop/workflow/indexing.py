@@ -11,6 +11,7 @@ from reid_desktop.domain.arrays import Floats, Matrix
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import MAX_BITS, METHODS, MIN_BITS, Method
 from reid_desktop.domain.progress import Progress
+from reid_desktop.importers.feature_files import read_features
 from reid_desktop.learning.index import TRAINING_SAMPLE, Guide, HashIndex, fit_index, sample_rows
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.exported import is_session
@@ -63,7 +64,12 @@ def _guide_from_file(snapshot: Snapshot, path: Path) -> Guide:
             raise ReidError(f"{path} cannot guide {snapshot.path}: it holds {held}.")
         features = catalogue.features
     else:
-        raise ReidError(f"{path} is not a session.")
+        features = read_features(path)
+        if features.shape[1] != ours.width:
+            raise ReidError(
+                f"{path} cannot guide {snapshot.path}: its features have "
+                f"{features.shape[1]:,} values each, and the session's have {ours.width:,}."
+            )
     return Guide(path.name, _as_working_vectors(snapshot, features))
 
 

@@ -49,8 +49,8 @@ def without(*rows):
 def test_scanning_planes_finds_what_counting_bits_finds(count, bits, wanted):
     rng = np.random.default_rng(count)
     items, signs = rng.random((count, bits)) > 0.5, rng.random(bits) > 0.5
-    allowed, chosen = rng.random(count) > 0.3, rng.permutation(bits)[:15]
-    shared = (items == signs)[:, chosen].sum(axis=1)
+    allowed, chosen = rng.random(count) > 0.3, rng.permutation(bits)[:14].reshape(7, 2)
+    shared = (items == signs)[:, chosen].all(axis=2).sum(axis=1)
     floor = min(sorted(shared[allowed])[-wanted:], default=0)
 
     digits = codes.count_agreement(codes.planes_of(codes.pack(items), bits), chosen, signs)

@@ -1,0 +1,1 @@
+"""The Hashing tab."""

@@ -1,0 +1,74 @@
+"""Searching the index by an item or an image file."""
+
+import random
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from reid_desktop.features.files import IMAGE_SUFFIXES
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.choosers import choose_file
+from reid_desktop.gui.review.picture import Picture, Zoom
+from reid_desktop.gui.tiles import Tile, TileGrid
+from reid_desktop.gui.widgets import ElidedLabel, accessible, button, column, label, row
+from reid_desktop.workflow.index_trials import Found, search
+
+
+class SearchPane(QWidget):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self._query: str | Path | None = None
+        self.key = accessible(QLineEdit(placeholderText="An item's key, then Enter"), "Item key")
+        self.key.returnPressed.connect(lambda: self.search_by(self.key.text().strip()))
+        self.from_file = button("Image file…", self._ask_for_image, "image-search-outline")
+        self.at_random = button("Random item", self._search_at_random, "dice-5-outline")
+        self.picture = Picture("Query", Zoom(self))
+        self.picture.setFixedWidth(130)
+        self.grid = TileGrid(bridge, "Nearest items", side=84)
+        self.grid.activated.connect(self._search_by_tile)
+        self.outcome = ElidedLabel(look="muted")
+        self.setLayout(
+            column(
+                row(label("Search by", "heading"), (self.key, 1), self.from_file, self.at_random),
+                (row(self.picture, (self.grid, 1)), 1),
+                self.outcome,
+            )
+        )
+
+    def refresh(self) -> None:
+        """Search again by the last item, or else by the first."""
+        catalogue, last = self._bridge.catalogue, self._query
+        is_there = isinstance(last, str) and catalogue.find(last) is not None
+        self.search_by(last if last and is_there else catalogue.key(0))
+
+    def search_by(self, query: str | Path) -> None:
+        self._query = query
+        self._bridge.job("Searching", lambda snapshot, _: search(snapshot, query), self._show)
+
+    def _show(self, found: Found) -> None:
+        if found.query != self._query:
+            return
+        name = found.query.name if isinstance(found.query, Path) else found.query
+        pixmap = QPixmap()
+        pixmap.loadFromData(found.picture)
+        self.picture.show_pixmap(pixmap)
+        self.grid.show_tiles(Tile(key, rank) for rank, key in enumerate(found.keys, start=1))
+        self.grid.scrollToTop()
+        self.outcome.setText(
+            f"The {len(found.keys)} nearest to {name}, in {found.ms:.1f} ms. "
+            "Double-click one to search by it."
+        )
+
+    def _search_by_tile(self, place: QModelIndex) -> None:
+        self.search_by(self.grid.tiles[place.row()].key)
+
+    def _search_at_random(self) -> None:
+        catalogue = self._bridge.catalogue
+        self.search_by(catalogue.key(random.randrange(len(catalogue))))
+
+    def _ask_for_image(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
+        choose_file(self, "Search by an image", f"Pictures ({patterns})", self.search_by)
