@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from reid_desktop.domain.items import Skipped
     from reid_desktop.workflow.session import Session
 
-SKIPPED_SHOWN = 20
+SKIPPED_SHOWN = 50
 _FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
 _TIME_FORMATS = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M"]
 
@@ -63,6 +63,7 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
 @click.option("--first-frame", type=click.IntRange(0, 1), help="What the tracker counts from.")
 @click.option("--per-track", type=int, default=5, show_default=True, help="Crops kept a track.")
 @click.option("--start", type=click.DateTime(_TIME_FORMATS), metavar="TIME", help="Of frame 1.")
+@click.option("--fps", type=float, help="Frames a second, if the recording does not say.")
 @click.option("--features", type=Path, help="A feature file with a row for each of the manifest's.")
 @click.option("--variable", help="Which array of a feature file holds the features.")
 @click.option("--model", help="An ONNX file, or a name from `models list`.")
@@ -110,12 +111,10 @@ def _preview(source: Path, options: dict[str, Any], as_json: bool) -> None:
 
 
 def _print_remarks(notes: list[str], skipped: "list[Skipped]") -> None:
-    for note in notes:
-        click.echo(note)
-    for source, reason in skipped[:SKIPPED_SHOWN]:
-        click.echo(f"Skipped {source}: {reason}.")
-    if len(skipped) > SKIPPED_SHOWN:
-        click.echo(f"Skipped {len(skipped) - SKIPPED_SHOWN:,} more; --json lists them all.")
+    from reid_desktop.workflow.intake import remarks
+
+    for line in remarks(notes, skipped, SKIPPED_SHOWN):
+        click.echo(line)
 
 
 @contextmanager

@@ -76,6 +76,13 @@ def extract(recipe: Recipe, pictures: Sequence[Picture]) -> Extracted:
     return done
 
 
+def check_preset(model: Model, pictures: Sequence[Picture]) -> None:
+    size = model.preset.size
+    crops = [crop.resize(size) for one in pictures for _, crop in _crops(one, max(size), [])]
+    if crops:
+        model.check_preset(np.stack(crops))
+
+
 def _crops(
     picture: Picture, enough: int, failures: list[tuple[Entry, str]]
 ) -> Iterator[tuple[Entry, Image.Image]]:

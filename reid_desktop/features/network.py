@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
@@ -26,8 +26,10 @@ _IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)[:, None, None
 _IMAGENET_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _MAX_INPUT_PIXELS = 2**25
-_COLLAPSED = 0.99
-"""The mean cosine between utterly different pictures, above which a model tells nothing apart."""
+_COLLAPSED = 0.002
+"""A spread of utterly different pictures below which a model tells nothing apart."""
+_SUSPICIOUS = 0.12
+"""OSNet spreads pedestrians by about 0.5, and on the wrong scale by under 0.1."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,16 @@ class Model:
         """(n, H, W, 3) RGB crops of `preset.size` -> (n, width) unit rows."""
         return _network(self.path, self.sha256).run(pixels, self.preset).astype(np.float16)
 
+    def check_preset(self, pixels: Pixels) -> None:
+        """Refuse if these crops come out far more alike than they do on the other pixel scale."""
+        network = _network(self.path, self.sha256)
+        own = _spread(network.run(pixels, self.preset))
+        if own < _SUSPICIOUS:
+            with suppress(Unreadable):  # The other scale may well give NaN.
+                other = _spread(network.run(pixels, replace(self.preset, raw=not self.preset.raw)))
+                if other > max(_SUSPICIOUS, 3 * own):
+                    raise _collapse(self.path, self.preset)
+
 
 def open_model(path: Path, preset: Preset) -> Model:
     """Load a model, and make sure that under this preset it tells pictures apart."""
@@ -54,12 +66,8 @@ def open_model(path: Path, preset: Preset) -> Model:
     network = _network(path, sha256)
     preset = replace(preset, size=network.size or preset.size)
     features = network.run(_test_cards(*preset.size), preset)
-    likeness = (features @ features.T)[np.triu_indices(len(features), 1)].mean()
-    if likeness > _COLLAPSED or not features.any():
-        raise ReidError(
-            f"The features of {path} collapse under the preset {preset.name}: all pictures come "
-            "out alike, so the preset is probably wrong."
-        )
+    if _spread(features) < _COLLAPSED:
+        raise _collapse(path, preset)
     return Model(path, sha256, preset, features.shape[1])
 
 
@@ -156,6 +164,18 @@ def _one_row_each(output: Floats) -> Floats:
         return output[:, 0]
     pooled: Floats = output.mean(axis=tuple(range(2, output.ndim)))
     return pooled
+
+
+def _spread(features: Floats) -> float:
+    """One less the mean cosine of (n, D) unit rows."""
+    return float(features.var(axis=0).sum())
+
+
+def _collapse(path: Path, preset: Preset) -> ReidError:
+    return ReidError(
+        f"The features of {path} collapse under the preset {preset.name}: different pictures "
+        "come out alike, so the preset is probably wrong."
+    )
 
 
 def _test_cards(width: int, height: int) -> Pixels:

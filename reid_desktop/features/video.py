@@ -28,6 +28,8 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._current: av.VideoFrame | None = None
+        self._number = 0
         self._start()
 
     def __enter__(self) -> Self:
@@ -61,11 +63,10 @@ class Video:
         self._stream = self._container.streams.video[0]
         self._stream.thread_type = "AUTO"
         self._frames = self._container.decode(self._stream)
-        self._current: av.VideoFrame | None = None
-        self._number = 0
 
     def _rewind(self) -> None:
         self._container.close()
+        self._current, self._number = None, 0
         self._start()
 
     def _seek(self, number: int) -> bool:

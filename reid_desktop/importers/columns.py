@@ -30,6 +30,7 @@ _OTHER_NAMES: Mapping[str, Sequence[str]] = {
 }
 FIELDS = tuple(_OTHER_NAMES)
 BOX_BY_SIZE = ("x", "y", "width", "height")
+USUAL_FIELDS = ("path", "key", "role", "camera", "time", "track", "identity", "truth", *BOX_BY_SIZE)
 BOX_BY_CORNERS = ("x", "y", "right", "bottom")
 _BOX_FIELDS = {*BOX_BY_SIZE, *BOX_BY_CORNERS}
 

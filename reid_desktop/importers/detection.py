@@ -39,8 +39,8 @@ def _read_folder(root: Path, options: ImportOptions) -> Source:
     _require_among(format, ("folder", "market", "veri", "msmt17", "mot"), root, "a folder")
     if format == "msmt17" or (not format and datasets.is_msmt17(root)):
         return datasets.read_msmt17(root, options)
-    if format in ("mot", None) and (sequences := mot.sequence_folders(root)):
-        return mot.read_sequences(sequences, options)
+    if format in ("mot", None) and (files := mot.box_files(root)):
+        return mot.read_mot_files(files, options)
     if format == "mot":
         raise Unreadable(
             root, "it is not a MOTChallenge sequence; import the tracker's file itself"

@@ -1,22 +1,21 @@
 """MOTChallenge boxes, `frame, id, left, top, width, height, ...`, with their frames."""
 
 from array import array
-from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
+from natsort import natsorted
 
 from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Box, Item, Skipped
 from reid_desktop.features.files import Unreadable
 from reid_desktop.importers.columns import plain
 from reid_desktop.importers.dates import without_zone
-from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording
+from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording, namesake
 from reid_desktop.importers.source import ImportOptions, Question, Source, packed, pixel_box
 from reid_desktop.importers.table import Table, is_number, number, whole_number
 
@@ -45,15 +44,16 @@ def looks_like_mot(table: Table) -> bool:
     return is_number(table.head[len(fitting) // 2].cells[0]) and 2 * sum(fitting) >= len(fitting)
 
 
-def sequence_folders(folder: Path) -> list[Path]:
-    """The folder itself if it is a sequence, else the sequences directly inside it."""
+def box_files(folder: Path) -> list[Path]:
+    """Of a sequence, of a folder of sequences, or of one with cam1.txt beside cam1.mp4 and so on."""
     if (folder / SEQUENCE_INFO).is_file() or (folder / "gt" / "gt.txt").is_file():
-        return [folder]
-    return sorted(info.parent for info in folder.glob(f"*/{SEQUENCE_INFO}"))
+        return [_boxes_file(folder)]
+    sequences = [_boxes_file(info.parent) for info in folder.glob(f"*/{SEQUENCE_INFO}")]
+    return natsorted(sequences or filter(_has_namesake_frames, folder.glob("[!.]*.txt")))
 
 
-def read_sequences(folders: list[Path], options: ImportOptions) -> Source:
-    parts = [read_mot(Table(_boxes_file(folder), options.encoding), options) for folder in folders]
+def read_mot_files(paths: list[Path], options: ImportOptions) -> Source:
+    parts = [read_mot(Table(path, options.encoding), options) for path in paths]
     return Source(
         "mot",
         packed(chain.from_iterable(part.items for part in parts)),
@@ -73,26 +73,32 @@ def read_mot(table: Table, options: ImportOptions) -> Source:
         notes.append(f"Ground-truth boxes marked 'ignore' or not pedestrians: {ignored.sum():,}.")
     rows = _without_doubles(rows[~ignored], table.path, skipped)
     rows = _with_frames(rows, recording, skipped)
-    kept = rows[_spread(rows[:, _TRACK], options.per_track)]
-    if len(kept) < len(rows):
+    spans = _spans(rows[:, _TRACK], options.per_track)
+    if len(spans) < len(rows):
         notes.append(
-            f"Kept {len(kept):,} of {len(rows):,} boxes, up to {options.per_track} a track."
+            f"Kept {len(spans):,} of {len(rows):,} boxes, up to {options.per_track} a track."
         )
-    kept = kept[np.lexsort((kept[:, _TRACK], kept[:, _FRAME]))]  # Each frame is then decoded once.
-    items = _items(kept, recording, _sequence_name(rows, recording), options)
+    # In the order of their frames, so that each is decoded once.
+    spans = spans[np.argsort(rows[spans.sum(axis=1) // 2, _FRAME], kind="stable")]
+    sequence = _sequence_name(rows, recording)
+    items = (_item(rows[first:last], recording, sequence, options) for first, last in spans)
     return Source("mot", packed(items), skipped=skipped, notes=notes)
 
 
 def _boxes_file(folder: Path) -> Path:
-    loose = sorted(folder.glob("*.txt"))
-    for path in (
-        folder / "gt" / "gt.txt",
-        *(loose if len(loose) == 1 else ()),
-        folder / "det" / "det.txt",
-    ):
+    loose = list(folder.glob("*.txt"))
+    only_loose = loose if len(loose) == 1 else []
+    for path in (folder / "gt" / "gt.txt", *only_loose, folder / "det" / "det.txt"):
         if path.is_file():
             return path
     raise Unreadable(folder, "it has no gt/gt.txt or det/det.txt; import the tracker's file itself")
+
+
+def _has_namesake_frames(path: Path) -> bool:
+    try:
+        return bool(namesake(path)) and looks_like_mot(Table(path, None))
+    except ReidError:  # Then it is some other text that lies in a folder of images.
+        return False
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -120,8 +126,8 @@ def _parse(cells: list[str]) -> list[float]:
     if not 6 <= len(cells) <= 10:
         raise ValueError(f"the row has {len(cells)} columns, not 6 to 10")
     frame, track = map(whole_number, cells[:2])
-    if frame < 0:
-        raise ValueError("the frame number is negative")
+    if not 0 <= frame < 2**31 - 1:
+        raise ValueError(f"{frame} is not a frame number")
     left, top, width, height = map(number, cells[2:6])
     # Ten columns end in world coordinates; nine in a class and a visibility.
     optional = cells[6:9] if len(cells) < 10 else cells[6:7]
@@ -172,14 +178,15 @@ def _with_frames(rows: Floats, recording: Recording, skipped: list[Skipped]) -> 
     return rows[~lost]
 
 
-def _spread(tracks: NDArray[Any], per_track: int) -> Ints:
-    """Rows of sorted `tracks` (n,): the middles of equal spans, as a track's ends are often cut."""
-    chosen = [np.empty(0, np.int64)]
+def _spans(tracks: Floats, per_track: int) -> Ints:
+    """(m, 2) first and last rows: sorted `tracks` (n,), each cut into equal spans."""
+    spans = [np.empty((0, 2), np.int64)]
     ids, starts, lengths = np.unique(tracks, return_index=True, return_counts=True)
     for track, start, length in zip(ids, starts, lengths, strict=True):
         count = length if track < 0 else min(per_track, length)  # Detections have no track.
-        chosen.append(start + (2 * np.arange(count) + 1) * length // (2 * count))
-    return np.concatenate(chosen)
+        edges = start + np.arange(count + 1) * length // count
+        spans.append(np.column_stack([edges[:-1], edges[1:]]))
+    return np.concatenate(spans)
 
 
 def _sequence_name(rows: Floats, recording: Recording) -> str:
@@ -188,27 +195,32 @@ def _sequence_name(rows: Floats, recording: Recording) -> str:
     return f"{recording.name}-{xxhash.xxh32_hexdigest(boxes + recording.opening_bytes())}"
 
 
-def _items(
-    rows: Floats, recording: Recording, sequence: str, options: ImportOptions
-) -> Iterator[Item]:
-    if options.start and not recording.rate:
-        question = f"{recording.path} has no frame rate in a {SEQUENCE_INFO} to count times by"
-        raise Question(question, "frames")
-    for row in rows:
-        frame, track = int(row[_FRAME]), int(row[_TRACK])
-        box = Box(*map(int, row[_BOX]))
-        played = recording.position(frame)
-        time = None
-        if options.start and recording.rate:
-            time = without_zone(options.start) + timedelta(seconds=(played - 1) / recording.rate)
-        which = f"track-{track}" if track >= 0 else "box-{}-{}-{}-{}".format(*box)
-        yield Item(
-            key=f"{options.camera or recording.name}/{which}/frame-{played}",
-            path=recording.locate(frame),
-            camera=recording.name,
-            time=time,
-            sequence=sequence,
-            track=str(track) if track >= 0 else None,
-            frame=played,
-            box=box,
-        )
+def _item(span: Floats, recording: Recording, sequence: str, options: ImportOptions) -> Item:
+    """The box in the middle stands for the span, as those at a track's ends are often cut off."""
+    middle = len(span) // 2
+    frame, track = int(span[middle, _FRAME]), int(span[middle, _TRACK])
+    boxes = np.column_stack([span[:, _FRAME] - recording.first_frame + 1, span[:, _BOX]])
+    played, *box = map(int, boxes[middle])
+    which = f"track-{track}" if track >= 0 else "box-{}-{}-{}-{}".format(*box)
+    return Item(
+        key=f"{options.camera or recording.name}/{which}/frame-{played}",
+        path=recording.locate(frame),
+        camera=recording.name,
+        time=_time(played, recording, options),
+        sequence=sequence,
+        track=str(track) if track >= 0 else None,
+        frame=played,
+        box=Box(*box),
+        skipped_boxes=np.delete(boxes, middle, axis=0).astype("<i4").tobytes(),
+    )
+
+
+def _time(played: int, recording: Recording, options: ImportOptions) -> datetime | None:
+    if not options.start:
+        return None
+    if not (rate := options.fps or recording.rate):
+        raise Question(f"{recording.path} has no frame rate to count times by", "fps")
+    try:
+        return without_zone(options.start) + timedelta(seconds=(played - 1) / rate)
+    except OverflowError:
+        raise Unreadable(recording.path, f"frame {played} would be after the year 9999") from None

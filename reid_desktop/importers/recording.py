@@ -70,14 +70,20 @@ def find_recording(boxes: Path, options: ImportOptions, lowest_frame: int) -> Re
     return Recording(name, path, frames_a_second, 1 if first is None else first, images)
 
 
+def namesake(boxes: Path) -> Path | None:
+    """The video or folder that has the name of a tracker's file."""
+    if boxes.with_suffix("").is_dir():
+        return boxes.with_suffix("")
+    suffixes = (*VIDEO_SUFFIXES, *map(str.upper, VIDEO_SUFFIXES))
+    return next(filter(Path.is_file, map(boxes.with_suffix, suffixes)), None)
+
+
 def _frames_near(boxes: Path, home: Path) -> Path:
     if (home / SEQUENCE_INFO).is_file():
         return home
-    suffixes = (*VIDEO_SUFFIXES, *map(str.upper, VIDEO_SUFFIXES))
-    namesakes = [boxes.with_suffix(suffix) for suffix in ("", *suffixes)]
-    for path in (*namesakes, *(home / name for name in _FRAME_FOLDERS)):
-        if path.is_dir() or (is_video(path) and path.is_file()):
-            return path
+    inside = (home / name for name in _FRAME_FOLDERS)
+    if found := namesake(boxes) or next(filter(Path.is_dir, inside), None):
+        return found
     raise Question(
         f"{boxes} is tracker output, which needs its video or folder of frames", "frames"
     )

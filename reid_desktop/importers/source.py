@@ -40,6 +40,7 @@ class ImportOptions:
     first_frame: int | None = None
     per_track: int = 5
     start: datetime | None = None
+    fps: float | None = None
 
     features: Path | str | None = None
     variable: str | None = None
@@ -60,6 +61,8 @@ class ImportOptions:
             _check_choice("splits", split, get_args(Split))
         if self.per_track < 1:
             raise ReidError("The option per_track must be at least 1.")
+        if self.fps is not None and not self.fps > 0:
+            raise ReidError("The option fps must be above 0.")
 
 
 def _check_choice(option: str, value: object, choices: Sequence[object]) -> None:
@@ -70,7 +73,7 @@ def _check_choice(option: str, value: object, choices: Sequence[object]) -> None
 
 @dataclass(frozen=True)
 class Source:
-    format: Format
+    format: Format | Literal["session"]
     items: Sequence[Item]
     features: Floats | None = None
     """(len(items), D), when the source brings its own."""

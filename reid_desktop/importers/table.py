@@ -16,6 +16,7 @@ from reid_desktop.importers.source import Question
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "mac-roman", "gb18030", "big5", "cp932", "cp949")
 _HEAD_ROWS = 40
 _MAX_LINE = 2**22
+_DEFUSED_FORMULA = re.compile(r"'+\s*[=+\-@＝＋－＠]")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -46,7 +47,7 @@ class Table:
             line = 1
             try:
                 for row in reader:
-                    cells = [cell.strip(" \t\r\n\0\xa0\u200b\ufeff") for cell in row]
+                    cells = [_bare(cell) for cell in row]
                     while cells and not cells[-1]:
                         cells.pop()
                     if cells:
@@ -100,6 +101,11 @@ def is_number(cell: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _bare(cell: str) -> str:
+    cell = cell.strip(" \t\r\n\0\xa0\u200b\ufeff")
+    return cell[1:] if cell[:1] == "'" and _DEFUSED_FORMULA.match(cell) else cell
 
 
 def _delimiter(lines: list[str]) -> str:

@@ -3,11 +3,12 @@
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, closing
 from functools import partial
+from itertools import chain
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Skipped
 from reid_desktop.domain.progress import Progress
-from reid_desktop.features.extraction import Entry, Recipe, extract
+from reid_desktop.features.extraction import Entry, Recipe, check_preset, extract
 from reid_desktop.importers.source import Source
 from reid_desktop.workflow import workers
 from reid_desktop.workflow.intake import Intake
@@ -40,6 +41,9 @@ def import_pictures(
     reader = PictureReader(is_wanted, failed, progress)
     jobs = reader.jobs(enumerate(source.items))
     advance()
+    if recipe.model and intake.is_first and (first := next(jobs, None)):
+        check_preset(recipe.model, first)
+        jobs = chain([first], jobs)
     try:
         with (
             _workers(recipe, total, scheduler) as crew,

@@ -8,8 +8,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Role
+from reid_desktop.domain.items import Box, Item, Role
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.features.files import file_sha256
 from reid_desktop.importers.detection import read_source
 from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.source import ImportOptions, Source
@@ -18,6 +19,7 @@ from reid_desktop.workflow.embedding import current_embedding
 from reid_desktop.workflow.extracting import import_pictures
 from reid_desktop.workflow.given_features import import_features
 from reid_desktop.workflow.intake import ImportReport, Intake, changing_gallery
+from reid_desktop.workflow.pictures import fingerprint
 from reid_desktop.workflow.recipes import choose_recipe
 from reid_desktop.workflow.stored_index import current_index
 from reid_desktop.workflow.workspace import Workspace
@@ -60,6 +62,20 @@ class Importer:
             else:
                 import_features(read, intake, progress)
         return intake.report
+
+    def add_probe(
+        self, picture: Path, box: Box | None, camera: str | None, progress: Progress
+    ) -> str:
+        """The key of this crop, whether it is new or the session had it already."""
+        report = self.add(picture, progress, format="image", role="probe", box=box, camera=camera)
+        catalogue = Catalogue(self._store.shards)
+        row = catalogue.row_with(fingerprint(Item("", box=box, sha256=file_sha256(picture))))
+        if row is None:
+            reason = (
+                report.skipped[0].reason if report.skipped else "it was erased from the session"
+            )
+            raise ReidError(f"Cannot search for {picture}: {reason}.")
+        return catalogue.key(row)
 
     def add_features(
         self,

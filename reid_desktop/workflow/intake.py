@@ -16,6 +16,7 @@ from reid_desktop.domain.items import MAX_ITEMS, Batch, FeatureKind, Item, Skipp
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import key_hashes
 from reid_desktop.storage.stores import Store
+from reid_desktop.workflow.models import kind_of
 
 SHARD_BYTES = 48_000_000
 SHARD_SECONDS = 30
@@ -35,6 +36,12 @@ class ImportReport:
         counts = {"already in the session": self.known, "skipped": len(self.skipped)}
         rest = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
         return f"Added {self.added:,} item{'' if self.added == 1 else 's'}{rest}."
+
+
+def remarks(notes: Sequence[str], skipped: Sequence[Skipped], most: int) -> list[str]:
+    """Lines for the user, naming at most this many of the skipped."""
+    lines = [*notes, *(f"Skipped {source}: {reason}." for source, reason in skipped[:most])]
+    return [*lines, f"Skipped {len(skipped) - most:,} more."] if len(skipped) > most else lines
 
 
 @contextmanager
@@ -60,9 +67,13 @@ class Intake:
         self._last_write = time.monotonic()
         self.report = ImportReport()
 
+    @property
+    def is_first(self) -> bool:
+        return not len(self._before)
+
     def expect(self, kind: FeatureKind, items: int, bytes_each: int) -> None:
         """Refuse at once what could not be stored."""
-        ours = self._before.kind
+        ours = self._before.kind or kind_of(self._store.record.model)
         if ours and ours != kind:
             raise ReidError(
                 f"{self._store.path} holds {_described(ours)}, which cannot be mixed with "

@@ -6,13 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reid_desktop.domain.items import Item, Skipped
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import FeatureKind, Item, Skipped
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.exporters.telling import counted
+from reid_desktop.features.images import load_original, thumbnail
 from reid_desktop.importers.detection import read_source
-from reid_desktop.importers.source import Format, ImportOptions
+from reid_desktop.importers.source import ImportOptions, Source
+from reid_desktop.storage.exported import is_session
+from reid_desktop.workflow.recipes import choose_recipe
+from reid_desktop.workflow.session import Session
 
 SAMPLE = 12
-FORMAT_NAMES: Mapping[Format, str] = {
+FORMAT_NAMES: Mapping[str, str] = {
     "folder": "Folder of images",
     "image": "One image",
     "market": "Market-1501 layout",
@@ -21,13 +27,21 @@ FORMAT_NAMES: Mapping[Format, str] = {
     "manifest": "Manifest",
     "mot": "Tracker output",
     "features": "Feature file",
+    "session": "Another session",
+}
+_SINGULAR = {
+    "items": "item",
+    "probes": "probe",
+    "cameras": "camera",
+    "tracks": "track",
+    "identities": "identity",
 }
 _SHOWN_FIELDS = ("key", "role", "camera", "time", "track", "identity", "truth", "box")
 
 
 @dataclass(frozen=True)
 class Preview:
-    format: Format
+    format: str
     counts: Mapping[str, int]
     """Of items, probes, cameras, tracks and identities."""
     sample: Sequence[Item]
@@ -40,8 +54,8 @@ class Preview:
 
     @property
     def summary(self) -> str:
-        facts = [f"{name} {count:,}" for name, count in self.counts.items() if count]
-        facts += [f"feature values {self.feature_width:,}"] if self.feature_width else []
+        facts = [counted(n, _SINGULAR[name], name) for name, n in self.counts.items() if n]
+        facts += [f"{self.feature_width:,} values an item"] if self.feature_width else []
         return f"{FORMAT_NAMES[self.format]}: {', '.join(facts) or 'no items'}."
 
     def table(self) -> list[list[str]]:
@@ -50,11 +64,18 @@ class Preview:
         return [fields, *([_text(getattr(item, f)) for f in fields] for item in self.sample)]
 
 
-def preview(source: Path, progress: Progress = silent, **options: Any) -> Preview:
-    read = read_source(source, ImportOptions(**options))
+def preview(
+    source: Path, progress: Progress = silent, kind: FeatureKind | None = None, **options: Any
+) -> Preview:
+    """`kind` is what the session holds already."""
+    asked = ImportOptions(**options)
+    read = _read(source, asked)
+    if asked.model:
+        choose_recipe(asked, kind, {})  # For its questions and its checks.
     total = len(read.items)
     roles: Counter[str] = Counter()
-    cameras, tracks, identities = set(), set(), set()
+    distinct: dict[str, set[object]] = {"cameras": set(), "tracks": set(), "identities": set()}
+    cameras, tracks, identities = distinct.values()
     for done, item in enumerate(read.items):
         if done % 5000 == 0:
             progress("Looking at the source", done, total)
@@ -62,7 +83,6 @@ def preview(source: Path, progress: Progress = silent, **options: Any) -> Previe
         cameras.add(item.camera)
         tracks.add(item.track and (item.camera, item.sequence, item.track))
         identities.add(item.identity)
-    distinct = {"cameras": cameras, "tracks": tracks, "identities": identities}
     counts = {name: len(found - {None}) for name, found in distinct.items()}
     shown = min(SAMPLE, total)
     return Preview(
@@ -75,6 +95,25 @@ def preview(source: Path, progress: Progress = silent, **options: Any) -> Previe
         read.headers,
         read.columns,
     )
+
+
+def sample_pictures(sample: Sequence[Item], progress: Progress) -> list[bytes | ReidError]:
+    """A thumbnail for each item, or why it has none."""
+    pictures: list[bytes | ReidError] = []
+    for done, item in enumerate(sample):
+        progress("Looking at the images", done, len(sample))
+        try:
+            pictures.append(thumbnail(load_original(item)) if item.path else b"")
+        except ReidError as error:
+            pictures.append(error)
+    return pictures
+
+
+def _read(source: Path, options: ImportOptions) -> Source:
+    if not is_session(source):
+        return read_source(source, options)
+    with Session.open(source, read_only=True) as other:
+        return Source("session", other.items(), notes=["Its decisions come with it."])
 
 
 def _text(value: object) -> str:

@@ -1,0 +1,1 @@
+"""The dialogs that bring items into a session."""

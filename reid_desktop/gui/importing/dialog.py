@@ -1,0 +1,181 @@
+"""The import dialog: a source, how to read it, and a preview before anything is written."""
+
+import os
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_documents_path
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from reid_desktop.domain.errors import Cancelled, ReidError
+from reid_desktop.domain.items import FeatureKind
+from reid_desktop.domain.progress import Progress
+from reid_desktop.gui.choosers import choose_target
+from reid_desktop.gui.desk import Desk
+from reid_desktop.gui.importing.fields import Place, Text
+from reid_desktop.gui.importing.form import OptionsForm
+from reid_desktop.gui.importing.preview import SOURCES, PreviewPane
+from reid_desktop.gui.importing.running import run_import
+from reid_desktop.gui.jobs import Job
+from reid_desktop.gui.messages import show_error
+from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
+from reid_desktop.importers.source import Question
+from reid_desktop.storage.atomic import require_vacant
+from reid_desktop.workflow.preview import Preview, preview, sample_pictures
+
+TYPING_PAUSE_MS = 250
+FORM_WIDTH = 380
+
+
+def open_import(desk: Desk, parent: QWidget, source: Path | None) -> None:
+    ImportDialog(desk, parent, source).open()
+
+
+class ImportDialog(Dialog):
+    """With no session open, it also asks where the new one goes."""
+
+    def __init__(self, desk: Desk, parent: QWidget, source: Path | None) -> None:
+        super().__init__(parent, "Import")
+        self._desk, self._window = desk, parent
+        self._kind = desk.bridge.catalogue.kind if desk.bridge else None
+        self._seen: Preview | None = None
+        self._job: Job | None = None
+        self._round = 0
+        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._look)
+        self.finished.connect(self._stop_looking)
+
+        self.source = Place("Source", "A folder or a file", "All files (*)", folders=True)
+        self.source.changed.connect(self._start_over)
+        self.target = Text("Save the session as", "", button("Change…", self._choose_target))
+        self.pane = PreviewPane()
+        self._scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._scroll.setFixedWidth(FORM_WIDTH)
+        self._lay_out()
+        self._start_over()
+        if source:
+            self.source.show_path(source)
+            self._look()
+
+    def accept(self) -> None:
+        if not self._seen or not self.source.path:
+            return
+        is_session = self._seen.format == "session"
+        start = partial(run_import, self._window, self.source.path, self.form.options(), is_session)
+        if self._desk.bridge:
+            start(self._desk.bridge)
+        else:
+            target = Path(self.target.value or vacant_session_path(self.source.path)).absolute()
+            try:
+                require_vacant(target)
+            except ReidError as error:
+                show_error(self, error)
+                return
+            self._desk.create(target, start)
+        super().accept()
+
+    def _lay_out(self) -> None:
+        buttons = self.buttons("Import")
+        self.confirm = buttons.buttons()[0]
+        saving = (STRETCH,) if self._desk.bridge else (label(self.target.title), (self.target, 1))
+        self.setLayout(
+            column(
+                row(label("Source", "heading"), (self.source, 1)),
+                (row(self._scroll, (self.pane, 1), spacing=12), 1),
+                row(*saving, buttons, spacing=12),
+                margin=16,
+                spacing=12,
+            )
+        )
+        self.resize(1060, 600)
+
+    def _start_over(self) -> None:
+        """The answers about one source say nothing of another."""
+        self.form = OptionsForm(self._kind)
+        self.form.changed.connect(self._look_soon)
+        self._scroll.setWidget(self.form)
+        self._scroll.setVisible(self.source.path is not None)
+        self._look_soon()
+
+    def _look_soon(self) -> None:
+        self._stop_looking()
+        self._pause.start()
+
+    def _stop_looking(self) -> None:
+        self._pause.stop()
+        self._round += 1
+        self._seen = None
+        self.confirm.setEnabled(False)
+        if self._job:
+            self._job.cancel()
+
+    def _look(self) -> None:
+        self._stop_looking()
+        if not (source := self.source.path):
+            self.pane.say("Choose what to import", SOURCES)
+            return
+        if not self.pane.summary.isVisible():
+            self.pane.say("Looking…", source.name)
+        work = partial(_understand, self._round, source, self.form.options(), self._kind)
+        self._job = self._desk.background(f"Looking at {source.name}", work, self._show)
+
+    def _show(self, answer: tuple[int, Preview | ReidError]) -> None:
+        number, seen = answer
+        if number != self._round:
+            return
+        if isinstance(seen, Question):
+            self.form.ask(seen)
+            advice = f"{seen.question}. Answer under “{self.form.fields[seen.option].title}”."
+            self.pane.say("One thing to settle", advice, "help-circle-outline")
+        elif isinstance(seen, ReidError):
+            self.pane.say("This cannot be imported", str(seen), "alert-circle-outline")
+        else:
+            self._understood(seen)
+
+    def _understood(self, seen: Preview) -> None:
+        assert self.source.path
+        self._seen, number = seen, self._round
+        self.form.fit(seen)
+        self.pane.show_preview(seen)
+        self.confirm.setEnabled(bool(seen.sample) and not self.form.lacks_model())
+        if not self.target.edit.isModified():
+            self.target.edit.setText(str(vacant_session_path(self.source.path)))
+        self._job = self._desk.background(
+            "Looking at the images",
+            lambda progress: (number, sample_pictures(seen.sample, progress)),
+            self._show_pictures,
+        )
+
+    def _show_pictures(self, answer: tuple[int, list[bytes | ReidError]]) -> None:
+        if answer[0] == self._round:
+            self.pane.show_pictures(answer[1])
+
+    def _choose_target(self) -> None:
+        def chosen(path: Path) -> None:
+            self.target.edit.setText(str(path))
+            self.target.edit.setModified(True)
+
+        choose_target(self, self.target.title, Path(self.target.value or "Session.reid"), chosen)
+
+
+def vacant_session_path(source: Path) -> Path:
+    """Named after the source, and beside it if that folder can be written to."""
+    source = source.absolute()
+    folder = source.parent if os.access(source.parent, os.W_OK) else user_documents_path()
+    name = (source.name if source.is_dir() else source.stem).removesuffix(".reid")
+    names = chain([name], (f"{name} {number}" for number in count(2)))
+    return next(path for name in names if not (path := folder / f"{name}.reid").exists())
+
+
+def _understand(
+    number: int, source: Path, options: dict[str, Any], kind: FeatureKind | None, progress: Progress
+) -> tuple[int, Preview | ReidError]:
+    try:
+        return number, preview(source, progress, kind, **options)
+    except Cancelled:
+        raise
+    except ReidError as error:
+        return number, error

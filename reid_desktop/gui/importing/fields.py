@@ -1,0 +1,136 @@
+"""The controls of the import form. Each has a `value`, which is None while it is left alone."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QDate, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDateTimeEdit,
+    QDoubleSpinBox,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from reid_desktop.gui.choosers import choose_file, choose_folder
+from reid_desktop.gui.widgets import accessible, button, row
+
+
+class Field(QWidget):
+    changed = Signal()
+
+    def __init__(self, title: str, control: QWidget, *beside: QWidget) -> None:
+        super().__init__()
+        self.title = title
+        self.setLayout(row((accessible(control, title), 1), *beside, spacing=4))
+        self.setFocusProxy(control)
+
+    @property
+    def value(self) -> object:
+        raise NotImplementedError
+
+
+class Choice(Field):
+    def __init__(self, title: str, choices: Mapping[str, object]) -> None:
+        self.box = QComboBox(minimumContentsLength=12)
+        self.box.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        super().__init__(title, self.box)
+        self._values: list[object] = []
+        self.offer(choices)
+        self.box.activated.connect(self.changed)
+
+    @property
+    def value(self) -> object:
+        return self._values[self.box.currentIndex()]
+
+    def offer(self, choices: Mapping[str, object], chosen: object = None) -> None:
+        if self._values != list(choices.values()):
+            self._values = list(choices.values())
+            self.box.clear()
+            self.box.addItems(list(choices))
+        self.box.setCurrentIndex(self._values.index(chosen) if chosen in self._values else 0)
+
+
+class Text(Field):
+    def __init__(self, title: str, placeholder: str, *beside: QWidget) -> None:
+        self.edit = QLineEdit(placeholderText=placeholder)
+        super().__init__(title, self.edit, *beside)
+        self.edit.textChanged.connect(self.changed)
+
+    @property
+    def value(self) -> str | None:
+        return self.edit.text().strip() or None
+
+
+class Place(Text):
+    """A path, typed or chosen. `files` is a name filter."""
+
+    def __init__(
+        self, title: str, placeholder: str, files: str = "", folders: bool = False
+    ) -> None:
+        file = ("File…", lambda: choose_file(self, title, files, self.show_path))
+        folder = ("Folder…", lambda: choose_folder(self, title, self.show_path))
+        ways = [way for way, offered in ((folder, folders), (file, files)) if offered]
+        buttons = (accessible(button(text, ask), f"{title}: {text}") for text, ask in ways)
+        super().__init__(title, placeholder, *buttons)
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.value) if self.value else None
+
+    def show_path(self, path: Path) -> None:
+        self.edit.setText(str(path))
+
+
+class Count(Field):
+    def __init__(self, title: str, default: int) -> None:
+        self.spin = QSpinBox(minimum=1, maximum=1_000_000, value=default)
+        super().__init__(title, self.spin)
+        self.spin.valueChanged.connect(self.changed)
+
+    @property
+    def value(self) -> int:
+        return self.spin.value()
+
+
+class Rate(Field):
+    def __init__(self, title: str) -> None:
+        self.spin = QDoubleSpinBox(maximum=1000, specialValueText="Unknown")
+        super().__init__(title, self.spin)
+        self.spin.valueChanged.connect(self.changed)
+
+    @property
+    def value(self) -> float | None:
+        return self.spin.value() or None
+
+
+class Tick(Field):
+    def __init__(self, title: str, text: str) -> None:
+        self.tick = QCheckBox(text)
+        super().__init__(title, self.tick)
+        self.tick.toggled.connect(self.changed)
+
+    @property
+    def value(self) -> bool | None:
+        return self.tick.isChecked() or None
+
+
+class Moment(Field):
+    def __init__(self, title: str) -> None:
+        self.edit = QDateTimeEdit(QDate.currentDate().startOfDay())
+        self.edit.setDisplayFormat("yyyy-MM-dd HH:mm:ss")
+        self.edit.setEnabled(False)
+        self.known = QCheckBox("Known")
+        super().__init__(title, self.edit, self.known)
+        self.known.toggled.connect(self.edit.setEnabled)
+        self.known.toggled.connect(self.changed)
+        self.edit.dateTimeChanged.connect(self.changed)
+
+    @property
+    def value(self) -> datetime | None:
+        return datetime.fromisoformat(self.edit.text()) if self.known.isChecked() else None

@@ -1,0 +1,161 @@
+"""The options of an import. It shows those that fit the source, and those that were asked for."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, get_args
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from reid_desktop.domain.items import FeatureKind
+from reid_desktop.features.downloads import PUBLISHED
+from reid_desktop.features.files import VIDEO_SUFFIXES
+from reid_desktop.features.presets import PRESETS
+from reid_desktop.gui.importing.fields import Choice, Count, Field, Moment, Place, Rate, Text, Tick
+from reid_desktop.gui.widgets import label
+from reid_desktop.importers.columns import FIELDS, USUAL_FIELDS
+from reid_desktop.importers.source import Format, ImportOptions, Question
+from reid_desktop.workflow.preview import FORMAT_NAMES, Preview
+
+_OWN_FILE = "file"
+_FITTING: Mapping[str, Sequence[str]] = {
+    "folder": ("folders",),
+    "market": ("splits",),
+    "veri": ("splits",),
+    "msmt17": ("splits",),
+    "manifest": ("images", "features"),
+    "mot": ("frames", "per_track", "start"),
+    "features": ("images",),
+}
+_COLUMN = "columns."
+
+
+def _source_fields() -> dict[str, Field]:
+    """By the name of their option. Those that start without choices get them from a question."""
+    formats = {FORMAT_NAMES[format]: format for format in get_args(Format)}
+    videos = f"Videos (*{' *'.join(VIDEO_SUFFIXES)})"
+    return {
+        "format": Choice("Read as", {"Automatic": None, **formats}),
+        "folders": Choice(
+            "Subfolders are", {"Just folders": None, "Identities": "identity", "Cameras": "camera"}
+        ),
+        "splits": Choice(
+            "Parts",
+            {"All": None, "Queries and gallery": ("query", "test"), "Training set": ("train",)},
+        ),
+        "role": Choice(
+            "Role",
+            {"Automatic": None, "Probes": "probe", "Gallery": "gallery", "Both": "both"},
+        ),
+        "camera": Text("Camera", "From the source, if any"),
+        "frames": Place("Frames", "Nearby", videos, folders=True),
+        "first_frame": Choice("Frames count from", {"Choose…": None, "0": 0, "1": 1}),
+        "per_track": Count("Crops a track", ImportOptions.per_track),
+        "start": Moment("Starts at"),
+        "fps": Rate("Frames a second"),
+        "images": Place("Images are in", "Its own folder", folders=True),
+        "features": Place("Feature file", "None", "Features (*.npy *.npz *.mat *.h5 *.hdf5 *.csv)"),
+        "date_order": Choice("Dates are", {"": None}),
+        "encoding": Choice("Encoding", {"": None}),
+        "variable": Choice("Features are in", {"": None}),
+    }
+
+
+def _model_fields(kind: FeatureKind | None) -> dict[str, Field]:
+    here = {f"{m.name}: {m.subject}": m.name for m in PUBLISHED.values() if m.path.is_file()}
+    presets = {name: name for name in PRESETS}
+    return {
+        "describer": Choice(
+            "Describe with", {"Built-in descriptor": None, **here, "An ONNX model": _OWN_FILE}
+        ),
+        "model": Place("Model", "As before" if kind else "", "ONNX models (*.onnx)"),
+        "preset": Choice("Preset", {"Choose…": None, **presets}),
+        "join": Tick("Join", "Use the built-in descriptor too"),
+    }
+
+
+class OptionsForm(QWidget):
+    """`kind` is what the session holds already."""
+
+    changed = Signal()
+
+    def __init__(self, kind: FeatureKind | None) -> None:
+        super().__init__()
+        self._kind = kind
+        self._fitting: set[str] = set()
+        self._asked: set[str] = set()
+        self._takes_model = False
+        self._chosen_columns: dict[str, str] = {}
+        self._columns = {_COLUMN + name: Choice(name.capitalize(), {"": None}) for name in FIELDS}
+        self.fields = _source_fields() | _model_fields(kind)
+        self._layout = QFormLayout(self)
+        self._layout.setContentsMargins(0, 0, 8, 0)
+        for field in self.fields.values():
+            self._layout.addRow(field.title, field)
+        self._columns_heading = label("Columns", "heading")
+        self._layout.addRow(self._columns_heading)
+        for option, choice in self._columns.items():
+            self._layout.addRow(choice.title, choice)
+            choice.changed.connect(partial(self._choose_column, option))
+        self.fields.update(self._columns)
+        for field in self.fields.values():
+            field.changed.connect(self._show_fields)
+            field.changed.connect(self.changed)
+        self._show_fields()
+
+    def options(self) -> dict[str, Any]:
+        """The keywords for `Session.add`."""
+        values = {name: self.fields[name].value for name in self._shown() - self._columns.keys()}
+        if (describer := values.pop("describer", None)) and describer != _OWN_FILE:
+            values["model"] = describer
+        values["columns"] = dict(self._chosen_columns)
+        return {name: value for name, value in values.items() if value is not None}
+
+    def lacks_model(self) -> bool:
+        return "preset" in self._shown() and not self.fields["model"].value
+
+    def fit(self, seen: Preview) -> None:
+        self._takes_model = seen.feature_width is None and seen.format != "session"
+        self._fitting = set(_FITTING.get(seen.format, ()))
+        if seen.format != "session":
+            self._fitting |= {"role", "camera"}
+        for name in (*USUAL_FIELDS, *seen.columns, *self._chosen_columns) if seen.headers else ():
+            self._offer_headers(_COLUMN + name, seen.headers, seen.columns.get(name))
+            self._fitting.add(_COLUMN + name)
+        self._show_fields()
+
+    def ask(self, question: Question) -> None:
+        """Bring up the control that answers it."""
+        field = self.fields[question.option]
+        if question.option in self._columns:
+            self._offer_headers(question.option, question.choices, None)
+        elif isinstance(field, Choice) and not field.box.itemText(0):
+            field.offer({"Choose…": None} | {choice: choice for choice in question.choices})
+        if question.option not in self._model_options():
+            self._asked.add(question.option)
+        self._show_fields()
+        field.setFocus()
+
+    def _offer_headers(self, option: str, headers: Sequence[str], chosen: str | None) -> None:
+        self._columns[option].offer({"(none)": ""} | {name: name for name in headers}, chosen)
+
+    def _choose_column(self, option: str) -> None:
+        self._chosen_columns[option.removeprefix(_COLUMN)] = str(self._columns[option].value)
+
+    def _shown(self) -> set[str]:
+        return {"format"} | self._fitting | self._asked | self._model_options()
+
+    def _model_options(self) -> set[str]:
+        if not self._takes_model:
+            return set()
+        if self._kind:  # Only the place of the session's model can still change.
+            return {"model"} if self._kind.models else set()
+        describer = self.fields["describer"].value
+        own = {"model", "preset"} if describer == _OWN_FILE else set()
+        return {"describer", "join", *own} if describer else {"describer"}
+
+    def _show_fields(self) -> None:
+        shown = self._shown()
+        for name, field in self.fields.items():
+            self._layout.setRowVisible(field, name in shown)
+        self._layout.setRowVisible(self._columns_heading, not shown.isdisjoint(self._columns))

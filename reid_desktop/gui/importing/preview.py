@@ -1,0 +1,100 @@
+"""What was understood of a source, or why it cannot be read yet."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QStackedWidget,
+    QTableWidget,
+    QTableWidgetItem,
+)
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.gui.importing.report import Remarks
+from reid_desktop.gui.theme import icon
+from reid_desktop.gui.widgets import EmptyState, accessible, card, label, tooltip
+from reid_desktop.workflow.preview import Preview
+
+PICTURE_SIDE = 56
+WIDEST_COLUMN = 260
+SOURCES = (
+    "A folder of images, a CSV manifest, a tracker's output, a feature file, "
+    "or a data set such as Market-1501."
+)
+
+
+class PreviewPane(QStackedWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.summary = label(look="heading", wrap=True)
+        self.trouble = label(look="bad", wrap=True)
+        self.remarks = Remarks()
+        self.remarks.setMaximumHeight(96)
+        self.table = _sample_table()
+        self._understood = card(self.summary, (self.table, 1), self.trouble, self.remarks)
+        self.addWidget(self._understood)
+        self._states = {
+            name: EmptyState(name, "", "")
+            for name in ("folder-open-outline", "help-circle-outline", "alert-circle-outline")
+        }
+        for state in self._states.values():
+            self.addWidget(card(state))
+        self.say("Choose what to import", SOURCES)
+
+    def say(self, title: str, advice: str, icon_name: str = "folder-open-outline") -> None:
+        self._states[icon_name].say(title, advice)
+        self.setCurrentIndex(1 + list(self._states).index(icon_name))
+
+    def show_preview(self, seen: Preview) -> None:
+        header, *lines = seen.table()
+        self.summary.setText(seen.summary)
+        self.trouble.hide()
+        self.remarks.show_remarks(seen.notes, seen.skipped)
+        self.table.clear()
+        self.table.setRowCount(len(lines))
+        self.table.setColumnCount(len(header) + 1)
+        self.table.setHorizontalHeaderLabels(["", *map(str.capitalize, header)])
+        self.table.setColumnHidden(0, not any(item.path for item in seen.sample))
+        for row, line in enumerate(lines):
+            for place, text in enumerate(line, start=1):
+                self.table.setItem(row, place, QTableWidgetItem(text))
+        self.table.resizeColumnsToContents()
+        self.table.setColumnWidth(0, PICTURE_SIDE + 8)
+        self.setCurrentWidget(self._understood)
+
+    def show_pictures(self, pictures: Sequence[bytes | ReidError]) -> None:
+        """A thumbnail for each row of the sample, or why there is none."""
+        for row, picture in enumerate(pictures):
+            cell = QTableWidgetItem()
+            if isinstance(picture, bytes):
+                pixmap = QPixmap()
+                pixmap.loadFromData(picture)
+                cell.setIcon(QIcon(pixmap))
+            else:
+                cell.setIcon(icon("image-off-outline", "disabled"))
+                cell.setToolTip(tooltip(str(picture)))
+            self.table.setItem(row, 0, cell)
+        if errors := [picture for picture in pictures if isinstance(picture, ReidError)]:
+            self.trouble.setText(str(errors[0]))
+            self.trouble.show()
+
+
+def _sample_table() -> QTableWidget:
+    table = accessible(QTableWidget(), "A sample of the items")
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+    table.setTabKeyNavigation(False)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTextElideMode(Qt.TextElideMode.ElideLeft)
+    table.setIconSize(QSize(PICTURE_SIDE, PICTURE_SIDE))
+    table.verticalHeader().hide()
+    table.verticalHeader().setMinimumSectionSize(0)
+    table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.horizontalHeader().setMaximumSectionSize(WIDEST_COLUMN)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.horizontalHeader().setStretchLastSection(True)
+    return table
