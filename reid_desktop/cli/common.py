@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
 
 if TYPE_CHECKING:
@@ -16,12 +17,16 @@ session_argument = click.argument("path", metavar="SESSION", type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def open_session(path: Path, *, read_only: bool = False, create: bool = False) -> "Session":
-    """With `create`, a session that is not there yet is made."""
+def open_session(
+    path: Path, *, read_only: bool = False, create: bool = False, model: Path | None = None
+) -> "Session":
+    """With `create`, a session that is not there yet is made, from a learned `model` if given."""
     from reid_desktop.workflow.session import Session
 
     if create and not (path / "session.h5").exists():
-        return Session.create(path)
+        return Session.create(path, model=model)
+    if model:
+        raise ReidError(f"{path} already exists, and a learned model can only start a new session.")
     session = Session.open(path, read_only=read_only)
     for recovery in session.recoveries:
         click.echo(recovery, err=True)

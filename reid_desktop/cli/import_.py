@@ -71,9 +71,16 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
 @click.option("--join", is_flag=True, help="Use the built-in descriptor beside the model.")
 @click.option("--scheduler", metavar="ADDRESS", help="Extract features on this Dask cluster.")
 @click.option("--restore-erased", is_flag=True, help="Bring back images that were erased.")
+@click.option("--start-from", type=Path, help="A learned model, for a session that is new.")
 @json_option
 def import_(
-    path: Path, source: Path, preview: bool, restore_erased: bool, as_json: bool, **options: Any
+    path: Path,
+    source: Path,
+    preview: bool,
+    restore_erased: bool,
+    start_from: Path | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Add what is new in SOURCE to SESSION, which is made if need be.
 
@@ -84,7 +91,7 @@ def import_(
         if preview:
             _preview(source, options, as_json)
             return
-        with _session_if_filled(path) as session, progress_bar() as progress:
+        with _session_if_filled(path, start_from) as session, progress_bar() as progress:
             report = session.add(
                 source, progress=progress, restore_erased=restore_erased, **options
             )
@@ -118,10 +125,10 @@ def _print_remarks(notes: list[str], skipped: "list[Skipped]") -> None:
 
 
 @contextmanager
-def _session_if_filled(path: Path) -> Iterator["Session"]:
+def _session_if_filled(path: Path, model: Path | None) -> Iterator["Session"]:
     """A first import that adds nothing leaves no empty session behind."""
     is_new = not path.exists()
-    session = open_session(path, create=True)
+    session = open_session(path, create=True, model=model)
     try:
         with session:
             yield session

@@ -18,13 +18,14 @@ def window_commands(window: "MainWindow") -> dict[str, Command]:
         return window.desk.bridge is not None
 
     in_session = {name: replace(c, enabled=has_session) for name, c in _in_session(window).items()}
-    return _always(window) | in_session | _tabs(window)
+    return _always(window) | in_session | _history(window) | _tabs(window)
 
 
 def _always(window: "MainWindow") -> dict[str, Command]:
     errands = window.errands
     return {
         "new": Command("&New session…", errands.ask_to_create, ("Ctrl+N",)),
+        "from_model": Command("New session &from a learned model…", errands.ask_for_model),
         "open": Command(
             "&Open a session…", errands.ask_to_open, ("Ctrl+O",), "folder-open-outline",
             hint="Carry on where you, or a colleague, left off.",
@@ -68,11 +69,24 @@ def _in_session(window: "MainWindow") -> dict[str, Command]:
         ),
         "relink": Command("Re&link moved originals…", errands.relink, icon="link-variant"),
         "verify": Command("&Verify the session", late("results.verification:verify_session")),
-        "undo": Command("&Undo", errands.undo, ("Ctrl+Z",), "undo"),
-        "redo": Command("&Redo", errands.redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo"),
         "clocks": Command("Camera &clocks…", late("clocks:open_clocks"), icon="clock-edit-outline"),
         "close": Command(
             "&Close the session", partial(errands.leave, window.desk.close_session), ("Ctrl+W",)
+        ),
+    }
+
+
+def _history(window: "MainWindow") -> dict[str, Command]:
+    desk, errands = window.desk, window.errands
+
+    def can(step: str) -> Callable[[], bool]:
+        # What is still being written may be the very step that the user wants back.
+        return lambda: bool(desk.bridge and (desk.bridge.unsaved or getattr(desk.bridge, step)))
+
+    return {
+        "undo": Command("&Undo", errands.undo, ("Ctrl+Z",), "undo", enabled=can("can_undo")),
+        "redo": Command(
+            "&Redo", errands.redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo", enabled=can("can_redo")
         ),
     }
 

@@ -37,11 +37,11 @@ class Desk(Worker):
     def open(self, path: Path) -> None:
         self._load(f"Opening {path.name}", lambda _: path)
 
-    def create(self, path: Path, then: Then | None = None) -> None:
+    def create(self, path: Path, then: Then | None = None, model: Path | None = None) -> None:
         def make(_: Progress) -> Path:
             from reid_desktop.workflow.session import Session
 
-            Session.create(path).close()
+            Session.create(path, model=model).close()
             return path
 
         self._load(f"Creating {path.name}", make, then)

@@ -31,11 +31,14 @@ class Errands:
     def ask_to_open(self) -> None:
         choose_folder(self._window, "Open a session (a .reid folder)", self.open)
 
-    def ask_to_create(self) -> None:
+    def ask_to_create(self, model: Path | None = None) -> None:
         def create(path: Path) -> None:
-            self.leave(partial(self._desk.create, path))
+            self.leave(partial(self._desk.create, path, model=model))
 
         choose_target(self._window, "New session", Path("Untitled.reid"), create)
+
+    def ask_for_model(self) -> None:
+        choose_file(self._window, "Learned model", "Models (*.h5 *.hdf5)", self.ask_to_create)
 
     def leave(self, then: Callable[[], object]) -> None:
         """Do what ends the open session, once the user has agreed to stop its jobs."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
 
 from reid_desktop.gui import theme
 from reid_desktop.gui.actions import Actions
@@ -22,10 +22,11 @@ APPEARANCES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
 class MenuBar(QMenuBar):
     def __init__(self, commands: Actions, open_session: Callable[[Path], object]) -> None:
         super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._commands, self._open_session = commands, open_session
         file, edit = self.addMenu("&File"), self.addMenu("&Edit")
         self._review, self._view = self.addMenu("&Review"), self.addMenu("&View")
-        _fill(file, commands, "new open")
+        _fill(file, commands, "new from_model open")
         self._recent = file.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
         _fill(file, commands, "demo - import picture export - merge relink verify - close quit")

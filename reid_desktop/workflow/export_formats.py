@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,17 @@ from reid_desktop.exporters.folders import write_folders
 from reid_desktop.exporters.log import write_log
 from reid_desktop.exporters.market import write_market
 from reid_desktop.exporters.mot import write_mot
+from reid_desktop.exporters.proposals import write_proposals
 from reid_desktop.exporters.report import write_report
 from reid_desktop.exporters.sightings import write_sightings
 from reid_desktop.exporters.telling import Written, counted, watched
+from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.exported import write_exported
 from reid_desktop.version import __version__
+from reid_desktop.workflow.automatic import propose
 from reid_desktop.workflow.curation import row_of
 from reid_desktop.workflow.history import decision
+from reid_desktop.workflow.models import model_arrays
 from reid_desktop.workflow.snapshot import Snapshot
 
 
@@ -141,6 +146,22 @@ def _session(request: Request) -> Written:
     return Written(f"{counted(len(names), 'item')} and {verdicts}")
 
 
+def _model(request: Request) -> Written:
+    snapshot = request.snapshot
+    metric, ensemble = snapshot.metric, snapshot.ensemble
+    model = model_arrays(snapshot.catalogue.kind, snapshot.embedding, metric.matrix, ensemble)
+    write_arrays(request.draft, model)
+    return Written("the metric and the ensemble" if ensemble else "the metric")
+
+
+def _proposals(request: Request) -> Written:
+    snapshot = request.snapshot
+    proposed = propose(snapshot, request.progress)
+    write_proposals(request.draft, chain(*proposed), snapshot.catalogue, snapshot.ledger)
+    notes = () if snapshot.ensemble else ("No ensemble is trained, so the metric ranked them.",)
+    return Written(f"proposals for {counted(len(proposed), 'open probe')}", notes)
+
+
 FORMATS = {
     "report": Format(
         "Report",
@@ -179,5 +200,17 @@ FORMATS = {
         "One HDF5 file with everything, for a colleague or an archive.",
         (".h5", ".hdf5"),
         _session,
+    ),
+    "proposals": Format(
+        "Proposals",
+        "Automatic mode's best candidates for every open probe. None is confirmed.",
+        (".csv",),
+        _proposals,
+    ),
+    "model": Format(
+        "Learned model",
+        "The metric and the ensemble, to start a new session on the same kind of features.",
+        (".h5", ".hdf5"),
+        _model,
     ),
 }

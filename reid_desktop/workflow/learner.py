@@ -16,10 +16,12 @@ from reid_desktop.workflow.embedding import Embedding
 
 
 class Learner:
-    def __init__(self, embedding: Embedding, ledger: Ledger, learned: Arrays | None) -> None:
+    def __init__(
+        self, embedding: Embedding, ledger: Ledger, learned: Arrays | None, start: Floats | None
+    ) -> None:
         """`learned` is the metric of this ledger in this embedding, if known: it saves a replay."""
         self.embedding, self._ledger = embedding, ledger
-        self._metric = Metric(embedding.vectors, embedding.moments)
+        self._metric = Metric(embedding.vectors, embedding.moments, start)
         self._stale_from: int | None = None if learned else 0
         if learned:
             self._metric.restore(learned)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from reid_desktop.domain.actions import BringBack, Kind, Note, Outcome, PassOver
 from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, Method
 from reid_desktop.domain.items import Batch, Item, Role
@@ -36,12 +38,16 @@ from reid_desktop.workflow import (
     settings,
     suggestions,
     teamwork,
+    training,
     verification,
 )
+from reid_desktop.workflow.automatic import automatic_ranker, waiting
 from reid_desktop.workflow.candidates import Candidate, Filters
 from reid_desktop.workflow.embedding import Projection, embed
+from reid_desktop.workflow.ensemble import Ensemble, TrainingReport
 from reid_desktop.workflow.importing import Importer
 from reid_desktop.workflow.intake import ImportReport
+from reid_desktop.workflow.models import read_model
 from reid_desktop.workflow.snapshot import Snapshot
 from reid_desktop.workflow.summary import Summary, summarise
 from reid_desktop.workflow.workspace import Workspace
@@ -67,8 +73,12 @@ class Session:
             raise
 
     @classmethod
-    def create(cls, path: Path | str, *, operator: str | None = None) -> Self:
-        FolderStore.create(Path(path).absolute(), Record())
+    def create(
+        cls, path: Path | str, *, model: Path | str | None = None, operator: str | None = None
+    ) -> Self:
+        """`model` is a learned model to start from, as `export` wrote it."""
+        record = Record(model=read_model(Path(model))) if model else Record()
+        FolderStore.create(Path(path).absolute(), record)
         return cls.open(path, operator=operator)
 
     @classmethod
@@ -177,9 +187,13 @@ class Session:
         automatic: bool = False,
         exact: bool = False,
     ) -> list[Candidate]:
-        """The best candidates first: one for each identity, and those passed over last."""
+        """The best candidates first: one for each identity, and those passed over last.
+
+        `automatic` ranks by the trained ensemble, if there is one, and ignores passing over.
+        """
         workspace, row = self._workspace, self._row(probe)
-        ranker = workspace.learner.ranker(candidates.anchors_of(workspace, row), exact=exact)
+        ranker_for = partial(automatic_ranker, workspace) if automatic else workspace.learner.ranker
+        ranker = ranker_for(candidates.anchors_of(workspace, row), exact=exact)
         filters = Filters(cameras, since, until)
         return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
 
@@ -374,6 +388,25 @@ class Session:
 
     def drop_index(self) -> None:
         self._workspace.drop_index()
+
+    def train(self, *, progress: Progress = silent) -> TrainingReport:
+        """Compare the ways to match automatically on held-out identities, and keep the best."""
+        self._workspace.require_writable()
+        training.require_identities(self._workspace)
+        ensemble = training.train(self.snapshot(), progress)
+        self.adopt_ensemble(ensemble)
+        return ensemble.report
+
+    def adopt_ensemble(self, ensemble: Ensemble) -> None:
+        """Keep an ensemble that was trained from a snapshot."""
+        self._workspace.adopt_ensemble(ensemble)
+
+    def training_status(self) -> training.TrainingStatus:
+        return training.status(self._workspace)
+
+    def waiting(self, proposed: Sequence[Sequence[Proposal]], count: int) -> list[Proposal]:
+        """The surest of a batch of proposals that still need a verdict."""
+        return waiting(self._workspace, proposed, count)
 
     # Settings, which undo leaves alone
 

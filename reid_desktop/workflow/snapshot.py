@@ -30,6 +30,7 @@ class Snapshot:
         self.vectors = self.embedding.vectors
         self.metric = workspace.learner.metric.copy()
         self.index = workspace.learner.index
+        self.ensemble = workspace.ensemble
         self.labels = workspace.ledger.identities.labels.copy()
         """Each row's identity, named by its lowest row."""
         self.record = workspace.record()

@@ -34,7 +34,7 @@ def verify(workspace: Workspace, progress: Progress) -> Verification:
         return found
     progress("Replaying the log", 0, 1)
     learner = workspace.learner
-    replay = Learner(learner.embedding, workspace.ledger, learned=None)
+    replay = Learner(learner.embedding, workspace.ledger, None, learner.metric.start)
     # Another processor may round an update differently.
     if not np.allclose(replay.metric.matrix, learner.metric.matrix, atol=1e-3):
         found.problems.append("The stored metric is not what the log's verdicts teach.")

@@ -18,7 +18,9 @@ from reid_desktop.storage.record import Header, Record
 from reid_desktop.storage.shard import Shard
 from reid_desktop.storage.stores import ExportedStore, Store
 from reid_desktop.workflow.embedding import current_embedding
+from reid_desktop.workflow.ensemble import Ensemble
 from reid_desktop.workflow.learner import Learner
+from reid_desktop.workflow.models import starting_matrix
 from reid_desktop.workflow.stored_index import current_index, keep_index
 
 
@@ -54,6 +56,7 @@ class Workspace:
     def _load(self) -> None:
         """Take the state from the store's record, and the events logged after it."""
         record = self.store.record
+        self.ensemble = Ensemble.of(record)
         try:
             self.log = FeedbackLog(record.events)
             self._derive(record.header.generation, record.metric)
@@ -79,7 +82,8 @@ class Workspace:
         if len(catalogue):
             embedding = current_embedding(self.store, catalogue)
             applies = embedding.generation == generation
-            learner = Learner(embedding, ledger, learned if applies else None)
+            start = starting_matrix(self.store.record.model, catalogue, embedding)
+            learner = Learner(embedding, ledger, learned if applies else None, start)
             learner.use_index(current_index(self.store, embedding))
         else:  # Everyone was erased, and nothing will be written over these.
             self.store.drop_derived("space")
@@ -108,6 +112,12 @@ class Workspace:
         """Rewrite session.h5, with these parts of its record replaced."""
         self.require_writable()
         self.store.save(replace(self.record(), **parts))
+
+    def adopt_ensemble(self, ensemble: Ensemble) -> None:
+        if ensemble.arrays["epoch"] != self.store.record.header.epoch:
+            raise ReidError("An identity was erased during training; train again without it.")
+        self.save(ensemble=ensemble.arrays)
+        self.ensemble = ensemble
 
     def adopt_index(self, index: HashIndex, generation: int) -> None:
         self.require_index_writable()

@@ -12,12 +12,12 @@ from reid_desktop.gui.widgets import ElidedLabel, IconLabel, column, row, toolti
 
 
 class Comparison(QWidget):
-    def __init__(self, bridge: Bridge) -> None:
+    def __init__(self, bridge: Bridge, second: str = "Selected") -> None:
         super().__init__()
         self._bridge = bridge
         self.zoom = Zoom(self)
         self.probe = Side(bridge, "Probe", self.zoom)
-        self.selected = Side(bridge, "Selected", self.zoom)
+        self.selected = Side(bridge, second, self.zoom)
         self._sides = row((self.probe, 1), (self.selected, 1))
         self.setLayout(self._sides)
         bridge.thumbnails.reshaped.connect(self._arrange)
@@ -61,12 +61,13 @@ class Side(QWidget):
         bridge.thumbnails.decoded.connect(self._fill_in)
 
     def show_item(self, key: str | None, note: str | None = None) -> None:
-        self.title.setText(f"{self._role} · {note}" if note else self._role)
         item = self._bridge.item(key) if key else None
+        note = note or (key and captions.short_name(key))
+        self.title.setText(f"{self._role} · {note}" if note else self._role)
         if item == self.item:
             return
         self.item = item
-        parts = (captions.place(item), captions.moment(item)) if item else ()
+        parts = (item.camera and captions.place(item), captions.moment(item)) if item else ()
         self.caption.setText(" · ".join(filter(None, parts)))
         self.setToolTip(tooltip(captions.details(item)) if item else "")
         self._load()
