@@ -35,6 +35,7 @@ class Bridge(Worker):
         self.catalogue = session.catalogue
         self.thumbnails = Thumbnails(self.catalogue, self)
         self.unsaved = 0
+        self.can_undo, self.can_redo = session.can_undo, session.can_redo
         self._session = session
         self._owner = ThreadPoolExecutor(1, "session")
         self._numbers = count()
@@ -90,6 +91,7 @@ class Bridge(Worker):
                 return change(self._session)
             finally:
                 catalogue = self._session.catalogue
+                self.can_undo, self.can_redo = self._session.can_undo, self._session.can_redo
 
         def answer(future: Future[T]) -> None:
             self.unsaved -= 1

@@ -10,7 +10,7 @@ from reid_desktop.gui.captions import VERDICTS
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import STRETCH, Dialog, button, card, column, counted, label, row
 
-SHOWN = 3
+SHOWN = 2
 
 
 class ContradictionDialog(Dialog):
@@ -45,7 +45,6 @@ class ContradictionDialog(Dialog):
                 spacing=12,
             )
         )
-        self.setMinimumWidth(560)
         self.keep.setFocus()
         self.accepted.connect(on_overrule)
 
@@ -58,7 +57,7 @@ class ContradictionDialog(Dialog):
         )
 
     def _side(self, title: str, detail: str, tiles: list[Tile]) -> QWidget:
-        grid = TileGrid(self._bridge, title, side=116)
+        grid = TileGrid(self._bridge, title, side=112)
         grid.make_strip()
         grid.setFixedWidth(2 * grid.gridSize().width() + 4)
         grid.show_tiles(tiles)

@@ -41,8 +41,12 @@ class MainWindow(QWidget):
         self.commands = Actions(self, **window_commands(self))
         self.menus = MenuBar(self.commands, self.errands.open)
         self.status = StatusLine(self.desk)
+        history = (self.commands.button(name, "flat", text="") for name in ("undo", "redo"))
         layout = column(
-            row(self.menus, STRETCH, self.tabs.bar), (self.tabs, 1), self.status, spacing=4
+            row(self.menus, *history, STRETCH, self.tabs.bar, spacing=2),
+            (self.tabs, 1),
+            self.status,
+            spacing=4,
         )
         layout.setContentsMargins(8, 2, 8, 2)
         self.setLayout(layout)
@@ -84,6 +88,9 @@ class MainWindow(QWidget):
         self.tabs.restart(has_session=bridge is not None)
         self.menus.follow(self.review)
         self.commands.refresh()
+        if bridge:
+            bridge.writing.connect(self.commands.refresh)
+            bridge.changed.connect(self.commands.refresh)
 
     def _review_tab(self) -> QWidget:
         if not self.desk.bridge:

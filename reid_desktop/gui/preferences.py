@@ -27,7 +27,7 @@ GEOMETRY = Preference("geometry", QByteArray())
 LAST_FOLDER = Preference("last_folder", "")
 OPERATOR = Preference("operator", "")
 RECENT = Preference[list[str]]("recent", [])
-TILE_SIDE = Preference("tile_side", 100)
+TILE_SIDE = Preference("tile_side", 94)
 
 
 def recent_sessions() -> list[Path]:

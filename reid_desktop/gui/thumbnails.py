@@ -103,8 +103,9 @@ class Thumbnails(QObject):
             self._bytes -= _cost(self._cache.popitem(last=False)[1])
 
     def _reshape(self, shape: Future[tuple[float, bool, str]]) -> None:
-        self.aspect, self.timed, self.time_format = shape.result()
-        self.reshaped.emit()
+        if shape.result() != (self.aspect, self.timed, self.time_format):
+            self.aspect, self.timed, self.time_format = shape.result()
+            self.reshaped.emit()
 
 
 def _cost(pixmap: QPixmap) -> int:

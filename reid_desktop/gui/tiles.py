@@ -39,6 +39,8 @@ class Tile(NamedTuple):
     dimmed: bool = False
     rose: bool = False
     """Whether the last verdict moved it well up the ranking."""
+    name: str | None = None
+    """Of its identity. It takes the camera's place, but for a track, which one camera saw."""
 
 
 class TileGrid(QListView):
@@ -173,7 +175,11 @@ class _TilePainter(QStyledItemDelegate):
             self._paint_selection(painter, cell)
         painter.setFont(self._font)
         painter.setOpacity(0.4 if tile.dimmed else 1)
-        paint_picture(painter, room, self._grid.bridge.thumbnails.get(tile.key))
+        picture = self._grid.bridge.thumbnails.get(tile.key)
+        paint_picture(painter, room, picture)
+        if picture is not None and picture.isNull():
+            foot = room.adjusted(3, room.height() - self._line - 3, -3, 0)
+            paint_line(painter, foot, captions.short_name(tile.key), colours.muted)
         painter.setOpacity(1)
         if self.lines:
             self._paint_caption(painter, room, tile)
@@ -205,7 +211,8 @@ class _TilePainter(QStyledItemDelegate):
             rank = f"{tile.rank} "
             paint_line(painter, line, rank, colours.accent)
             line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(rank))
-        paint_line(painter, line.adjusted(0, 0, PADDING, 0), captions.place(item), colours.text)
+        text = tile.name if tile.name and not item.track else captions.place(item)
+        paint_line(painter, line.adjusted(0, 0, PADDING, 0), text, colours.text)
 
     def _paint_size(self, painter: QPainter, room: QRect, size: int) -> None:
         text = f"{size:,}"

@@ -130,7 +130,9 @@ class User:
         if not menu.isVisible():
             menu.popup(self.window.pos())
         action = next(action for action in menu.actions() if action.iconText() == text)
-        QTest.mouseClick(menu, Qt.LeftButton, pos=menu.actionGeometry(action).center())
+        QTest.mouseClick(
+            menu.windowHandle(), Qt.LeftButton, pos=menu.actionGeometry(action).center()
+        )
         self.wait()
 
     def saved_verdicts(self):

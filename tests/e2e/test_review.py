@@ -29,6 +29,15 @@ def test_a_right_click_saves_a_match_and_ranks_again(user, review, qtbot):
     qtbot.waitUntil(lambda: review.learning.chart.ranks == [4])
 
 
+def test_the_keys_in_the_menu_work_while_it_is_open(user, review, qtbot):
+    clicked = keys(review.grid)[3]
+    user.click(review.grid, 3, Qt.RightButton)
+    qtbot.waitUntil(review.tile_menu.isVisible)
+    user.press("X")
+    assert user.saved_verdicts() == [(review.page.probe, clicked, "strong-negative")]
+    assert review.tile_menu.isHidden()
+
+
 @pytest.mark.parametrize(
     ("key", "kind"),
     [("M", "match"), ("X", "strong-negative"), ("L", "look-alike"), ("U", "unsure")],

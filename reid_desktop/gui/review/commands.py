@@ -111,7 +111,8 @@ def _views(panel: "ReviewPanel") -> dict[str, Command]:
         "enlarge": Command("Enlarge", panel.toggle_enlarged, ("Space",), "arrow-expand"),
         "escape": Command("Back to the candidates", panel.return_to_grid, ("Esc",)),
         "expand": Command(
-            "Expand the track or identity", panel.toggle_group, ("E",), "image-multiple-outline"
+            "Expand the track or identity", panel.toggle_group, ("E",), "image-multiple-outline",
+            enabled=lambda: panel.group.isVisible() or panel.grid.is_on_group(),
         ),
         "whole_frame": Command(
             "Whole frame", comparison.toggle_whole_frame, ("W",), "image-filter-center-focus",

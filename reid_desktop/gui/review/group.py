@@ -18,11 +18,14 @@ class GroupStrip(QWidget):
         self.grid.make_strip()
         close = button("", self.hide, "close", "flat")
         close.setAccessibleName("Collapse")
-        self.setLayout(column(row(self.title, close), self.grid, spacing=0))
+        self.setLayout(column(row((self.title, 1), close), self.grid, spacing=0))
         self.hide()
 
     def follow(self, key: str | None) -> None:
-        if key and self.isVisible():
+        if key is None:
+            self.title.clear()
+            self.grid.show_tiles([])
+        elif self.isVisible():
             self._bridge.read(lambda s: (s.name_of(key), s.confirmed(key)), self._show)
 
     def _show(self, group: tuple[str | None, list[str]]) -> None:

@@ -36,7 +36,9 @@ def _advice(page: Page) -> str:
         return "Matched. Look for more, or go on. Arrows mark what a match moved up."
     if page.outcome:
         return f"Finished: {OUTCOMES[page.outcome].text.lower()}."
-    if page.candidates and page.candidates[0].passed_over:
+    if not page.candidates:
+        return "There is nothing to compare with. Finish the probe, or go on to the next."
+    if page.candidates[0].passed_over:
         return "You have seen them all. Finish the probe as a new individual, or as not found."
     if page.passed_over:
         return f"{counted(page.passed_over, 'image')} passed over, and moved to the end."

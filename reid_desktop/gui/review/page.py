@@ -15,7 +15,8 @@ from reid_desktop.workflow.session import Session
 class Page:
     probe: str
     scope: Scope
-    name: str | None
+    names: dict[str, str | None]
+    """Of the identities of the probe and the candidates, by key."""
     outcome: Outcome | None
     candidates: list[Candidate]
     total: int
@@ -57,13 +58,14 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
         return None
     filters = scope.filters(session, session.item(probe))
     confirmed = [key for key in session.confirmed(probe) if key != probe]
+    candidates = session.rank(probe, top, **filters)
     own = {probe, *confirmed}
     return Page(
         probe=probe,
         scope=scope,
-        name=session.name_of(probe),
+        names={key: session.name_of(key) for key in (probe, *(c.key for c in candidates))},
         outcome=session.outcome(probe),
-        candidates=session.rank(probe, top, **filters),
+        candidates=candidates,
         total=session.count_candidates(probe, **filters),
         confirmed=confirmed,
         verdicts={_judged(v, probe, own): v for v in session.verdicts(about=probe)},

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSplitter, QWidget
+from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Contradiction, Decision
-from reid_desktop.gui.actions import Actions
+from reid_desktop.gui.actions import Actions, KeyMenu
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import PASSED_OVER, VERDICTS
 from reid_desktop.gui.contradiction import ContradictionDialog
@@ -27,6 +27,7 @@ from reid_desktop.gui.review.tray import Tray
 from reid_desktop.gui.tiles import TileGrid
 from reid_desktop.gui.widgets import STRETCH, card, column, menu_button, row
 
+WIDE = 0.8
 PROGRESS_DELAY_MS = 150
 REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")
 TOO_SOON = "The images had only just changed, so that key was ignored."
@@ -48,8 +49,8 @@ class ReviewPanel(QWidget):
         self._active: TileGrid = self.grid
         self.commands = Actions(self, **review_commands(self))
         self.notice = Notice(self.commands.button("bring_back", "flat", "Bring back"))
-        self.tile_menu = self.commands.fill(QMenu(self), TILE_MENU)
-        self.finish_menu = self.commands.fill(QMenu("&Finish as", self), FINISH_MENU)
+        self.tile_menu = self.commands.fill(KeyMenu(self), TILE_MENU)
+        self.finish_menu = self.commands.fill(KeyMenu("&Finish as", self), FINISH_MENU)
         self._progress_due = QTimer(self, singleShot=True, interval=PROGRESS_DELAY_MS)
         self._lay_out()
         self._connect()
@@ -81,14 +82,19 @@ class ReviewPanel(QWidget):
                 spacing=6,
             )
         )
-        self._columns.setSizes([1500, 3100, 5400])
+        self._share_width()
         self._columns.hide()
         self._without_probes.hide()
         self.setLayout(column(self._columns, self._without_probes))
         self.setFocusProxy(self.grid)
 
+    def _share_width(self) -> None:
+        is_wide = self._bridge.thumbnails.aspect > WIDE
+        self._columns.setSizes([1500, 4100, 4400] if is_wide else [1500, 3100, 5400])
+
     def _connect(self) -> None:
         self._bridge.changed.connect(self._refresh)
+        self._bridge.thumbnails.reshaped.connect(self._share_width)
         self._progress_due.timeout.connect(self._read_progress)
         self.reviewer.paged.connect(self._show_page)
         self.reviewer.contradicted.connect(self._ask_to_overrule)
@@ -192,7 +198,7 @@ class ReviewPanel(QWidget):
         self._columns.setHidden(page is None)
         if page:
             self.page = page
-            self.comparison.probe.show_item(page.probe, page.name)
+            self.comparison.probe.show_item(page.probe, page.names[page.probe])
             for part in (self.tray, self.notice, self.candidates):
                 part.show_page(page)
             self.probes.follow(page.probe)
@@ -220,13 +226,14 @@ class ReviewPanel(QWidget):
             self._active = self.grid
         keys, current = self.selection, self._active.current_key()
         shown = current if current in keys else next(iter(keys), None)
-        self.comparison.selected.show_item(shown, f"{len(keys)} images" if keys[1:] else None)
+        name = self.page.names.get(shown) if shown else None
+        self.comparison.selected.show_item(shown, f"1 of {len(keys)}" if keys[1:] else name)
         if self._active is self.grid:
             self.group.follow(shown)
         self.commands.refresh()
 
-    def _open_tile(self, grid: TileGrid, index: QModelIndex) -> None:
-        if grid.tiles[index.row()].size > 1 and self.group.isHidden():
+    def _open_tile(self, grid: TileGrid, *_: object) -> None:
+        if grid is self.grid and self.grid.is_on_group() and self.group.isHidden():
             self.toggle_group()
         else:
             self.toggle_enlarged()

@@ -98,6 +98,10 @@ class _Probes(QAbstractTableModel):
         self.beginResetModel()
         self.catalogue = catalogue
         self.states: Ints = np.zeros(len(catalogue), dtype=np.int8)
+        ends = catalogue.keys(np.concatenate([catalogue.probes[:1], catalogue.probes[-1:]]))
+        folders = {key.removesuffix(short_name(key)) for key in ends}
+        self._folder = folders.pop() if len(folders) == 1 else ""
+        """Left off the names, where it would only repeat."""
         self.endResetModel()
 
     def key(self, place: int) -> str:
@@ -123,9 +127,10 @@ class _Probes(QAbstractTableModel):
         return None
 
     def _name(self, place: int) -> str:
-        codes, names = self.catalogue.tracks
-        track = int(codes[self.catalogue.probes[place]])
-        return short_name(self.key(place)) if track < 0 else names[track]
+        item = self.catalogue.item(self.catalogue.probes[place])
+        if item.track is None:
+            return item.key.removeprefix(self._folder)
+        return " · ".join(filter(None, (f"Track {item.track}", item.camera)))
 
     def _mark(self, place: int) -> Mark:
         outcome = STATES[self.states[self.catalogue.probes[place]]]

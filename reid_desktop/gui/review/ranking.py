@@ -54,6 +54,9 @@ class RankingGrid(TileGrid):
     def capacity(self) -> int:
         return self._across() * ceil(self.viewport().height() / self.gridSize().height())
 
+    def is_on_group(self) -> bool:
+        return any(self.tiles[index.row()].size > 1 for index in self.selectedIndexes())
+
     def start(self, tiles: Sequence[Tile]) -> None:
         """Show another probe's ranking, to which no earlier sight applies."""
         self._shown.clear()
