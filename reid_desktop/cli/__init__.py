@@ -5,7 +5,18 @@ from pathlib import Path
 
 import click
 
-from reid_desktop.cli import demo, export, import_, index, info, models, rank, teamwork, train, trust
+from reid_desktop.cli import (
+    demo,
+    export,
+    import_,
+    index,
+    info,
+    models,
+    rank,
+    teamwork,
+    train,
+    trust,
+)
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.version import __version__
 
