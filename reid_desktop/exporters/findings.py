@@ -13,7 +13,7 @@ from reid_desktop.domain.actions import Entry, Finish, Judge, Link, Name, Outcom
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.ledger import STATES, Ledger
-from reid_desktop.exporters.telling import counted
+from reid_desktop.domain.wording import counted
 from reid_desktop.storage.catalogue import Catalogue
 
 Basis = Literal["match", "matched track", "split", "new", "named", "import", "track", ""]

@@ -9,10 +9,11 @@ from natsort import natsorted
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Findings, Sighting
 from reid_desktop.exporters.pictures import Pictures, require_images
 from reid_desktop.exporters.sightings import write_manifest
-from reid_desktop.exporters.telling import Written, counted, remarks
+from reid_desktop.exporters.telling import Written, remarks
 
 FOLDERS = {"train": "bounding_box_train", "test": "bounding_box_test", "query": "query"}
 TORCHREID_PEOPLE, TORCHREID_CAMERAS = 1501, 6

@@ -10,11 +10,12 @@ import numpy as np
 from reid_desktop.domain.actions import Detach
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.progress import Progress, watched
+from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.file_names import FileNames
 from reid_desktop.exporters.findings import Findings, Sighting
 from reid_desktop.exporters.sightings import write_manifest
-from reid_desktop.exporters.telling import Written, counted, remarks, watched
+from reid_desktop.exporters.telling import Written, remarks
 
 Recording = tuple[str | None, str | None]
 """Camera and sequence."""

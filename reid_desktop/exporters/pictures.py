@@ -13,9 +13,9 @@ from PIL import ExifTags, Image
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
-from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.exporters.findings import Findings, Sighting
-from reid_desktop.exporters.telling import remarks, watched
+from reid_desktop.exporters.telling import remarks
 from reid_desktop.features.files import Unreadable, file_sha256, is_video
 from reid_desktop.features.images import FORMATS, crop, decode, read_image_file
 from reid_desktop.storage.catalogue import Catalogue
@@ -61,11 +61,7 @@ class Pictures:
     def _from_one_file(self, sightings: list[Sighting], progress: Progress) -> Iterator[Picture]:
         items, done = [sighting.item for sighting in sightings], 0
         if (path := items[0].path) and items[0].sha256:
-            cut = (
-                self._from_video(path, items, progress)
-                if is_video(path)
-                else self._cut(path, items)
-            )
+            cut = self._video(path, items, progress) if is_video(path) else self._image(path, items)
             with suppress(Unreadable):
                 for picture in cut:
                     done += 1
@@ -74,7 +70,7 @@ class Pictures:
             thumbnail = self._catalogue.thumbnail(sighting.row)
             yield Picture(thumbnail, ".jpg", "thumbnail" if thumbnail else "none")
 
-    def _cut(self, path: Path, items: list[Item]) -> Iterator[Picture]:
+    def _image(self, path: Path, items: list[Item]) -> Iterator[Picture]:
         data = read_image_file(path)
         if hashlib.sha256(data).hexdigest() != items[0].sha256:
             return
@@ -89,7 +85,7 @@ class Pictures:
                 image = image or decode(data, path)[0]
                 yield self._encoded(crop(image, item.box, path)[0], written)
 
-    def _from_video(self, path: Path, items: list[Item], progress: Progress) -> Iterator[Picture]:
+    def _video(self, path: Path, items: list[Item], progress: Progress) -> Iterator[Picture]:
         from reid_desktop.features.video import Video
 
         if file_sha256(path, progress) != items[0].sha256:

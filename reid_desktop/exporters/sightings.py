@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from reid_desktop.domain.items import Box
-from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.exporters.findings import Findings, Sighting
 from reid_desktop.exporters.spreadsheet import Cell, write_csv
-from reid_desktop.exporters.telling import Written, watched
+from reid_desktop.exporters.telling import Written
 
 MANIFEST = "manifest.csv"
 

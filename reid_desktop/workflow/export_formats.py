@@ -9,8 +9,9 @@ import numpy as np
 
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
-from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.verdicts import Decision
+from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Findings
 from reid_desktop.exporters.folders import write_folders
 from reid_desktop.exporters.log import write_log
@@ -19,7 +20,7 @@ from reid_desktop.exporters.mot import write_mot
 from reid_desktop.exporters.proposals import write_proposals
 from reid_desktop.exporters.report import write_report
 from reid_desktop.exporters.sightings import write_sightings
-from reid_desktop.exporters.telling import Written, counted, watched
+from reid_desktop.exporters.telling import Written
 from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.exported import write_exported
 from reid_desktop.version import __version__

@@ -42,12 +42,12 @@ def export(
     if unheeded := options.keys() - set(FORMATS[format].options):
         raise ReidError(f"The format {format} has no option {min(unheeded)}.")
     with file_errors("write", path):
-        target = path.resolve()
-    _require_free(target, snapshot.path.resolve(), overwrite)
+        target, session = path.resolve(), snapshot.path.resolve()
+    _require_free(target, session, overwrite and bool(FORMATS[format].suffixes))
     with replacing(target) as draft:
         written = FORMATS[format].write(Request(snapshot, draft, suffix, progress, **options))
         progress("Finishing", 1, 1)
-        _require_free(target, snapshot.path.resolve(), overwrite and draft.is_file())
+        _require_free(target, session, overwrite and draft.is_file())
     return ExportReport(target, format, *written)
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Basis, Findings, Ground, Sighting
 from reid_desktop.exporters.pictures import Picture, Pictures
-from reid_desktop.exporters.telling import counted
 
 MAX_SIGHTINGS = 50_000
 PICTURE_SIDE = 512
@@ -81,7 +81,7 @@ def _summary(sightings: Sequence[Sighting]) -> str:
 
 def _exhibit(findings: Findings, sighting: Sighting, picture: Picture) -> Exhibit:
     item = sighting.item
-    heading = [_clock(item.time) if item.time else None, item.camera and f"Camera {item.camera}"]
+    heading = [_clock(item.time) if item.time else None, item.camera and f"Camera: {item.camera}"]
     place = {"track": item.track, "frame": item.frame, "box": item.box and tuple(item.box)}
     facts = {
         "Basis": ". ".join(_basis(findings, sighting)),

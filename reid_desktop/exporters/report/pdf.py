@@ -6,10 +6,9 @@ from pathlib import Path
 
 from fpdf import FPDF, XPos, YPos
 
-from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.exporters.report.content import Chapter, Exhibit, Report
 from reid_desktop.exporters.report.fonts import FAMILY, add_fonts
-from reid_desktop.exporters.telling import watched
 from reid_desktop.version import __version__
 
 INK, MUTED, RULE, WARNING = "#1b1f27", "#5b6472", "#d5d9e0", "#9a5b00"
@@ -99,9 +98,9 @@ class _Pages(FPDF):
     def _add_facts(self, facts: Mapping[str, str], left: float) -> None:
         for name, value in facts.items():
             self.set_x(left)
-            self._style(name, 7.5, MUTED)
-            self.cell(LABEL, _line_height(7.5), name)
-            self._write(value, 7.5)
+            self._style(name, 8, MUTED)
+            self.cell(LABEL, _line_height(8), name)
+            self._write(value, 8)
 
     def _keep_together(self, height: float) -> bool:
         """Start a new page unless this much fits, and say whether it did."""
@@ -113,8 +112,8 @@ class _Pages(FPDF):
         text = text.translate(self._spelled_out)
         self._style(text, size, colour, bold)
         # Breaking a text into lines takes many times longer than finding that it fits in one.
-        fits = text.isascii() and "\n" not in text
-        fits = fits and self.get_string_width(text) < self.w - MARGIN - self.x
+        is_simple = _is_latin(text) and "\n" not in text
+        fits = is_simple and self.get_string_width(text) < self.w - MARGIN - self.x
         put = self.cell if fits else self.multi_cell
         put(0, _line_height(size), text, align="L", new_x=XPos.LMARGIN, new_y=YPos.NEXT)
 
@@ -122,7 +121,11 @@ class _Pages(FPDF):
         self.set_font(FAMILY, "B" * bold, size)
         self.set_text_color(colour)
         # Shaping joins Arabic letters and orders Indian ones. It is slow, and Latin needs none.
-        self.set_text_shaping(max(text, default="") >= "\u0300")
+        self.set_text_shaping(not _is_latin(text))
+
+
+def _is_latin(text: str) -> bool:
+    return max(text, default="") < "\u0180"
 
 
 def _line_height(points: float) -> float:

@@ -1,0 +1,1 @@
+"""The Identities tab: looking over what has been matched, and putting it right."""

@@ -1,0 +1,99 @@
+"""Two identities, one above the other, and the verdict on whether they are one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from reid_desktop.domain.actions import Kind
+from reid_desktop.domain.verdicts import Contradiction
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.contradiction import ContradictionDialog
+from reid_desktop.gui.identities.roster import extent
+from reid_desktop.gui.identities.timeline import instant
+from reid_desktop.gui.tiles import Tile, TileGrid
+from reid_desktop.gui.widgets import ElidedLabel, card, column, row
+from reid_desktop.workflow.profiles import Profile
+from reid_desktop.workflow.session import Session
+
+Keys = tuple[str, str]
+
+
+class Strip(QWidget):
+    """A row of images under a heading."""
+
+    def __init__(self, bridge: Bridge, name: str, side: int = 120) -> None:
+        super().__init__()
+        self.title, self.detail = ElidedLabel(name, "heading"), ElidedLabel(look="muted")
+        self.grid = TileGrid(bridge, name, side)
+        self.grid.make_strip()
+        heading = column(self.title, self.detail, spacing=0)
+        self.setLayout(row(card(heading, self.grid, margin=10, spacing=2)))
+
+
+class Pair(QWidget):
+    shown = Signal()
+    """`keys` has changed. It is None while the images are on their way."""
+    judged = Signal()
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self.keys: Keys | None = None
+        self.is_one = False
+        self._pending: tuple[Keys, Callable[[], None]]
+        self.strips = Strip(bridge, "First identity"), Strip(bridge, "Second identity")
+        self.setLayout(column(*self.strips))
+        self.setMinimumWidth(640)
+
+    def show_pair(self, first: str, second: str) -> None:
+        self.keys = None
+        self.shown.emit()
+        self._bridge.read(partial(_both, (first, second)), self._show)
+
+    def judge(self, kind: Kind, then: Callable[[Session], object] | None = None) -> None:
+        """On the two that are on show. `then` follows on the session's thread."""
+        keys, self.keys = self.keys, None
+        if keys:
+            self.shown.emit()
+            self._judge(keys, kind, then, overrule=False)
+
+    def _judge(
+        self, keys: Keys, kind: Kind, then: Callable[[Session], object] | None, *, overrule: bool
+    ) -> None:
+        def change(session: Session) -> str | None:
+            session.judge(*keys, kind, overrule=overrule)
+            if then:
+                then(session)
+            return session.name_of(keys[0]) if kind == "match" else None
+
+        self._pending = keys, partial(self._judge, keys, kind, then, overrule=True)
+        self._bridge.call(change, self._done, self._refused)
+
+    def _done(self, name: str | None) -> None:
+        self._bridge.said.emit(f"Merged as {name}" if name else "Recorded as look-alikes")
+        self.judged.emit()
+
+    def _refused(self, error: BaseException) -> None:
+        keys, overrule = self._pending
+        self.show_pair(*keys)
+        if isinstance(error, Contradiction):
+            ContradictionDialog(self._bridge, self.window(), error, keys, overrule).open()
+        else:
+            self._bridge.failed.emit(error)
+
+    def _show(self, found: tuple[Keys, list[tuple[str, Profile]]]) -> None:
+        self.keys, sides = found
+        for strip, (name, profile) in zip(self.strips, sides, strict=True):
+            cameras = len({item.camera for item in profile.items} - {None})
+            facts = extent(len(profile.items), cameras), *profile.note.splitlines()
+            strip.title.setText(name)
+            strip.detail.setText(" · ".join(facts))
+            strip.grid.show_tiles(Tile(item.key) for item in sorted(profile.items, key=instant))
+        self.is_one = any(item.key == self.keys[1] for item in sides[0][1].items)
+        self.shown.emit()
+
+
+def _both(keys: Keys, session: Session) -> tuple[Keys, list[tuple[str, Profile]]]:
+    return keys, [(session.name_of(key) or key, session.profile(key)) for key in keys]

@@ -1,0 +1,74 @@
+"""Identities in a list that can be searched."""
+
+from collections.abc import Collection, Sequence
+
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from reid_desktop.domain.names import folded
+from reid_desktop.domain.wording import counted
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.identities.rows import Row, RowList
+from reid_desktop.gui.theme import icon
+from reid_desktop.gui.widgets import accessible, column
+from reid_desktop.workflow.profiles import Identity
+
+
+def extent(images: int, cameras: int) -> str:
+    return counted(images, "image") + (f" · {counted(cameras, 'camera')}" if cameras else "")
+
+
+class Roster(QWidget):
+    moved = Signal()
+    """The cursor has moved, or the list has been filled anew."""
+
+    def __init__(self, bridge: Bridge, name: str, several: bool = False) -> None:
+        super().__init__()
+        self.identities: Sequence[Identity] = ()
+        self.search = accessible(QLineEdit(placeholderText="Find a name"), "Find a name")
+        self.search.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.textChanged.connect(self._narrow)
+        self.list = RowList[Identity](bridge, name, _row)
+        if several:
+            self.list.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
+        self.list.moved.connect(self.moved)
+        self.setLayout(column(self.search, self.list, spacing=6))
+        self.setFocusProxy(self.list)
+
+    def show_identities(self, identities: Sequence[Identity], key: str | None = None) -> None:
+        """With the cursor on the identity that has this key, or else where it was."""
+        self.identities = identities
+        self._fill(key, otherwise=max(self.list.place, 0))
+
+    def select(self, names: Collection[str]) -> None:
+        self.list.clearSelection()
+        for place, identity in enumerate(self.list.things):
+            if identity.name in names:
+                index = self.list.model().index(place, 0)
+                self.list.selectionModel().select(index, QItemSelectionModel.SelectionFlag.Select)
+                self.list.scrollTo(index)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.search.hasFocus() and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+            self.list.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _narrow(self) -> None:
+        self._fill(None, otherwise=0)
+
+    def _fill(self, key: str | None, otherwise: int) -> None:
+        before, shown = self.list.place, self.identities
+        if wanted := folded(self.search.text()):
+            shown = [identity for identity in shown if wanted in folded(identity.name)]
+        self.list.placeholder = "No name has that in it." if wanted else ""
+        self.list.show_things(shown, [identity.name for identity in shown])
+        place = next((n for n, identity in enumerate(shown) if identity.key == key), otherwise)
+        self.list.go_to(place, reveal=place != before)
+        if not shown:
+            self.moved.emit()
+
+
+def _row(identity: Identity) -> Row:
+    return Row([identity.key], identity.name, extent(identity.size, identity.cameras))

@@ -1,0 +1,135 @@
+"""A list whose rows have small pictures and two lines of text."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from PySide6.QtCore import QEvent, QRect, QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
+
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.captions import Mark
+from reid_desktop.gui.painting import paint_line, paint_mark, paint_picture, paint_rounded
+from reid_desktop.gui.theme import colours
+from reid_desktop.gui.tiles import Index
+from reid_desktop.gui.widgets import tooltip
+
+T = TypeVar("T")
+PADDING = 4
+MARK = 16
+
+
+class Row(NamedTuple):
+    keys: Sequence[str]
+    title: str
+    detail: str
+    mark: Mark | None = None
+    struck_out: bool = False
+
+
+class RowList(QListView, Generic[T]):
+    """`describe` is called only for the rows on screen."""
+
+    moved = Signal()
+    """The cursor is on another row."""
+
+    def __init__(self, bridge: Bridge, name: str, describe: Callable[[T], Row]) -> None:
+        super().__init__()
+        self.things: Sequence[T] = ()
+        self.placeholder = ""
+        self._describe = describe
+        self._titles = QStringListModel(self)
+        self.setModel(self._titles)
+        self.setItemDelegate(_RowPainter(bridge, self._row, self))
+        self.setAccessibleName(name)
+        self.setUniformItemSizes(True)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.selectionModel().currentChanged.connect(self.moved)
+        bridge.thumbnails.decoded.connect(self._repaint)
+
+    @property
+    def place(self) -> int:
+        return self.currentIndex().row()
+
+    def show_things(self, things: Sequence[T], titles: Sequence[str]) -> None:
+        """`titles` are for screen readers. The cursor is cleared, and the scroll position stays."""
+        self.things = things
+        self._titles.setStringList(titles)
+        self.executeDelayedItemsLayout()
+
+    def go_to(self, place: int, reveal: bool = True) -> None:
+        """To this row, or the last if there are fewer."""
+        self.setAutoScroll(reveal)
+        self.setCurrentIndex(self._titles.index(min(place, len(self.things) - 1)))
+        self.setAutoScroll(True)
+
+    def current(self) -> T | None:
+        return self.things[self.place] if self.place >= 0 else None
+
+    def selected(self) -> list[T]:
+        return [self.things[place] for place in sorted(i.row() for i in self.selectedIndexes())]
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here, and must not move the cursor."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.things:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(colours.muted)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self.placeholder)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        if (place := self.indexAt(event.pos()).row()) >= 0:
+            keys, title, detail, *_ = self._row(place)
+            QToolTip.showText(event.globalPos(), tooltip("\n".join([title, detail, *keys])), self)
+        return True
+
+    def _row(self, place: int) -> Row:
+        return self._describe(self.things[place])
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+
+class _RowPainter(QStyledItemDelegate):
+    def __init__(self, bridge: Bridge, row_at: Callable[[int], Row], view: QListView) -> None:
+        super().__init__(view)
+        self._thumbnails, self._row_at, self._view = bridge.thumbnails, row_at, view
+        self._line = view.fontMetrics().height() + 2
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, 2 * self._line + 4 * PADDING)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row, cell = self._row_at(index.row()), option.rect
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            paint_rounded(painter, cell, colours.selection)
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            painter.setPen(QPen(colours.accent, 1))
+            painter.drawRoundedRect(cell.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        painter.setOpacity(0.5 if row.struck_out else 1)
+        room = cell.adjusted(PADDING, PADDING, -PADDING, -PADDING)
+        size = QSize(round(room.height() * self._thumbnails.aspect), room.height())
+        for key in row.keys:
+            paint_picture(painter, QRect(room.topLeft(), size), self._thumbnails.get(key))
+            room.setLeft(room.left() + size.width() + 2)
+        self._paint_text(painter, room.adjusted(PADDING + 2, PADDING, 0, 0), row)
+        painter.restore()
+
+    def _paint_text(self, painter: QPainter, room: QRect, row: Row) -> None:
+        line = QRect(room.left(), room.top(), room.width(), self._line)
+        paint_line(painter, line.translated(0, self._line), row.detail, colours.muted)
+        if row.mark:
+            paint_mark(painter, QRect(line.left(), line.center().y() - 7, MARK, MARK), row.mark)
+            line.setLeft(line.left() + MARK + PADDING)
+        font = self._view.font()
+        font.setStrikeOut(row.struck_out)
+        painter.setFont(font)
+        paint_line(painter, line, row.title, colours.text)

@@ -1,0 +1,88 @@
+"""One identity: its name and note, its contact sheet and its timeline."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QScrollArea, QWidget
+
+from reid_desktop.domain.items import Item
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.identities.roster import extent
+from reid_desktop.gui.identities.timeline import Timeline, instant
+from reid_desktop.gui.tiles import Tile, TileGrid
+from reid_desktop.gui.widgets import ElidedLabel, accessible, column, row, tooltip
+from reid_desktop.workflow.profiles import Identity, Profile
+from reid_desktop.workflow.session import Session
+
+NOBODY = Profile([], [], "")
+TIMELINE_HEIGHT = 170
+
+
+class Sheet(QWidget):
+    """Commands act on what this shows, which may lag a moment behind the list's cursor."""
+
+    changed = Signal()
+    """Another identity is shown, or other images of it are selected."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self.identity: Identity | None = None
+        self.profile = NOBODY
+        self.title, self.extent = ElidedLabel(look="figure"), ElidedLabel(look="muted")
+        self.note = ElidedLabel()
+        self.order = accessible(QComboBox(), "Order of the images")
+        self.order.addItems(["Least typical first", "In time order"])
+        self.order.currentIndexChanged.connect(self._lay_out)
+        self.grid = TileGrid(bridge, "Contact sheet", side=140)
+        self.grid.selectionModel().selectionChanged.connect(self._follow_selection)
+        self.timeline = Timeline()
+        self.timeline.picked.connect(lambda key: self.grid.select([key]))
+        self._lanes = QScrollArea(widgetResizable=True)
+        self._lanes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._lanes.setWidget(self.timeline)
+        for part in (self.timeline, self._lanes.viewport()):
+            part.setAutoFillBackground(False)
+        heading = row((column(self.title, self.extent, spacing=0), 1), self.order)
+        self.setLayout(column(heading, self.note, (self.grid, 1), self._lanes))
+        self._show((None, NOBODY))
+
+    def show_identity(self, identity: Identity | None) -> None:
+        self._bridge.read(partial(_profile, identity), self._show)
+
+    def track_at_cursor(self) -> list[Item]:
+        key = self.grid.current_key()
+        return next((t for t in self.profile.tracks if any(item.key == key for item in t)), [])
+
+    def _show(self, found: tuple[Identity | None, Profile]) -> None:
+        if found[0] != self.identity:
+            self.grid.scrollToTop()
+        identity, profile = self.identity, self.profile = found
+        self.title.setText(identity.name if identity else "")
+        self.extent.setText(extent(identity.size, identity.cameras) if identity else "")
+        self.note.setText(" · ".join(profile.note.splitlines()))
+        self.note.setToolTip(tooltip(profile.note))
+        self.note.setVisible(bool(profile.note))
+        self.timeline.show_items(profile.items)
+        self._lanes.setFixedHeight(min(self.timeline.height(), TIMELINE_HEIGHT))
+        self._lanes.setVisible(bool(self.timeline.lanes))
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        selected, items = self.grid.selected_keys(), self.profile.items
+        if self.order.currentIndex():
+            items = sorted(items, key=instant)
+        self.grid.show_tiles(Tile(item.key) for item in items)
+        kept = set(selected) & {item.key for item in items}
+        self.grid.select(kept or [item.key for item in items[:1]], reveal=False)
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        self.timeline.mark(self.grid.selected_keys())
+        self.changed.emit()
+
+
+def _profile(identity: Identity | None, session: Session) -> tuple[Identity | None, Profile]:
+    if identity is None or session.catalogue.find(identity.key) is None:  # It may be erased.
+        return None, NOBODY
+    return identity, session.profile(identity.key)

@@ -1,0 +1,1 @@
+"""Taking results away and vouching for them: export, team work and verification."""

@@ -1,0 +1,153 @@
+"""Choosing what to export and where. The work goes on if the dialog is closed."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QFileInfo, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+
+from reid_desktop.domain.errors import Cancelled, ReidError
+from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.choosers import choose_target
+from reid_desktop.gui.courier import is_alive
+from reid_desktop.gui.jobs import JobProgress
+from reid_desktop.gui.messages import confirm
+from reid_desktop.gui.preferences import LAST_FOLDER
+from reid_desktop.gui.results.export_options import ExportOptions
+from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, button, card, column, label, row
+from reid_desktop.workflow.export_formats import FORMATS
+from reid_desktop.workflow.exporting import ExportReport, export
+
+
+def open_export(bridge: Bridge, parent: QWidget, format: str = "report") -> None:
+    ExportDialog(bridge, parent, format).open()
+
+
+class ExportDialog(Dialog):
+    def __init__(
+        self, bridge: Bridge, parent: QWidget, format: str, chosen: Sequence[str] = ()
+    ) -> None:
+        super().__init__(parent, "Export")
+        self._bridge = bridge
+        self._written = Path()
+        self.formats = accessible(QListWidget(), "Format")
+        self.formats.setSpacing(3)
+        self.formats.addItems([known.title for known in FORMATS.values()])
+        self.options = ExportOptions(bridge, chosen)
+        self.target = accessible(QLineEdit(), "Export to")
+        self.progress = JobProgress()
+        self.outcome, self.problem = label(wrap=True), label(look="bad", wrap=True)
+        self.outcome.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.reveal = button("&Open it", self._reveal, "open-in-new")
+        self.start = button("&Export", self._ask_or_start, look="primary")
+        self.start.setDefault(True)
+        self._arrange()
+        self.formats.currentRowChanged.connect(self._choose_format)
+        self.options.ending.currentIndexChanged.connect(self._change_ending)
+        self.formats.setCurrentRow(list(FORMATS).index(format))
+        self.formats.setFocus()
+
+    @property
+    def format(self) -> str:
+        return list(FORMATS)[self.formats.currentRow()]
+
+    def _arrange(self) -> None:
+        formats = card(self.formats, margin=6)
+        formats.setFixedWidth(220)
+        self.setLayout(
+            column(
+                (row(formats, (card(self.options), 1)), 1),
+                row(label("Export to"), (self.target, 1), button("&Browse…", self._browse)),
+                self.progress,
+                self.outcome,
+                self.problem,
+                row(self.reveal, STRETCH, button("Close", self.reject), self.start),
+                margin=16,
+                spacing=10,
+            )
+        )
+        self.resize(780, 560)
+
+    def _choose_format(self) -> None:
+        self.options.show_format(FORMATS[self.format])
+        self._suggest_target()
+        self._tell()
+
+    def _suggest_target(self) -> None:
+        """In the folder that is already there, under a name that is free."""
+        folder = self._path().parent if self.target.text() else _home()
+        name, suffix = f"{self._bridge.path.stem} {self.format}", self.options.suffix()
+        paths = (folder / f"{name}{f' {n}' * (n > 1)}{suffix}" for n in count(1))
+        self.target.setText(str(next(path for path in paths if not QFileInfo.exists(str(path)))))
+
+    def _change_ending(self) -> None:
+        path = self._path()
+        stem = path.stem if path.suffix.lower() in FORMATS[self.format].suffixes else path.name
+        self.target.setText(str(path.parent / f"{stem}{self.options.suffix()}"))
+
+    def _path(self) -> Path:
+        return _home() / expanduser(self.target.text().strip())  # noqa: PTH111 (never raises)
+
+    def _browse(self) -> None:
+        choose_target(self, "Export to", self._path(), lambda path: self.target.setText(str(path)))
+
+    def _ask_or_start(self) -> None:
+        path = self._path()
+        if not self.target.text().strip():
+            self._tell(problem="Say where to export to.")
+        elif QFileInfo(path).isFile():
+            replace = partial(self._start, path, overwrite=True)
+            confirm(self, f"{path} already exists. Replace it?", "Replace", replace, danger=True)
+        else:
+            self._start(path)
+
+    def _start(self, path: Path, **options: Any) -> None:
+        bridge, format, show = self._bridge, self.format, self._show_report
+        options |= self.options.values()
+
+        def finish(report: ExportReport) -> None:
+            bridge.said.emit(" ".join(str(report).splitlines()))
+            if is_alive(show):
+                show(report)
+
+        self._tell()
+        self.start.setEnabled(False)
+        job = bridge.job(
+            "Exporting",
+            lambda snapshot, progress: export(snapshot, path, format, progress=progress, **options),
+            finish,
+            self._show_failure,
+        )
+        self.progress.follow(job)
+
+    def _show_report(self, report: ExportReport) -> None:
+        self._written = report.path
+        LAST_FOLDER.set(str(report.path.parent))
+        self.start.setEnabled(True)
+        self._tell(outcome=str(report))
+        self.reveal.setFocus()
+
+    def _show_failure(self, error: BaseException) -> None:
+        self.start.setEnabled(True)
+        if not isinstance(error, ReidError):
+            self._bridge.failed.emit(error)
+        elif not isinstance(error, Cancelled):
+            self._tell(problem=str(error))
+
+    def _tell(self, outcome: str = "", problem: str = "") -> None:
+        for line, text in (self.outcome, outcome), (self.problem, problem):
+            line.setText(text)
+            line.setVisible(bool(text))
+        self.reveal.setVisible(bool(outcome))
+
+    def _reveal(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self._written))
+
+
+def _home() -> Path:
+    return Path(LAST_FOLDER.get() or Path.home())
