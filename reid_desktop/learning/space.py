@@ -1,58 +1,124 @@
-"""The working space: features balanced, reduced, freed of each camera's bias, at unit length."""
+"""The working space, where items are compared. It is fitted without labels.
 
-from dataclasses import dataclass, fields
-from typing import Self
+Features are balanced and reduced, freed of each camera's bias, reweighted by self-training and
+set on a sphere by how crowded their look is. docs/accuracy.md measures each step.
+"""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays, Floats, Ints, Matrix
+from reid_desktop.learning.axes import principal_axes, unit
+from reid_desktop.learning.camera_bias import CameraBias
+from reid_desktop.learning.crowding import Crowding
+from reid_desktop.learning.self_training import emphasis
 
 MAX_DIMENSIONS = 256
-_SAMPLE = 2000
+SAMPLE_ITEMS = 6000
+SAMPLE_VALUES = 20_000_000
+OUTLIER = 10
+"""Items this many times the usual distance from the centre take no part in the fit."""
+SOFTNESS = 0.3
+
+_FARTHEST = 1e6  # Keeps the square of any item's length within float32.
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """Gives each block of features the same weight, and keeps the principal axes."""
+
+    mean: Floats
+    scales: Floats
+    axes: Floats
+
+    @classmethod
+    def fit(cls, features: Floats, blocks: tuple[int, ...], dimensions: int) -> Self:
+        mean = features.mean(axis=0)
+        parts = np.split(features - mean, np.cumsum(blocks)[:-1], axis=1)
+        spreads = np.array([np.linalg.norm(part) for part in parts])
+        spreads *= np.sqrt(len(blocks) / len(features))
+        scales = np.repeat(1 / np.where(spreads > 0, spreads, 1), blocks)
+        balanced = ((features - mean) * scales).astype(np.float32)
+        return cls(mean, scales, principal_axes(balanced, dimensions))
+
+    def apply(self, features: Floats) -> Floats:
+        balanced = (features - self.mean) * self.scales
+        points: Floats = balanced.clip(-_FARTHEST, _FARTHEST).astype(np.float32) @ self.axes
+        return points
 
 
 @dataclass(frozen=True)
 class WorkingSpace:
     """What was fitted to a session's items, to place any item among them."""
 
-    mean: Floats
-    scales: Floats
-    axes: Floats
-    offsets: Floats
-    lift: Floats
+    reduction: Reduction
+    bias: CameraBias
+    weights: Floats
+    softness: Floats
+    crowding: Crowding
 
     def project(self, features: Floats, cameras: Ints) -> Floats:
         """(m, D) features and (m,) camera codes -> (m, d) unit rows."""
-        points = ((features - self.mean) * self.scales).astype(np.float32) @ self.axes
-        points -= self.offsets[np.where(cameras < len(self.offsets) - 1, cameras, -1)]
-        points = np.hstack([points, np.full((len(points), 1), self.lift)])
-        unit: Floats = points / np.linalg.norm(points, axis=1, keepdims=True)
-        return unit.astype(np.float32)
+        return self.crowding.lift(unit(self.linear(features, cameras), self.softness.item()))
+
+    def linear(self, features: Floats, cameras: Ints) -> Floats:
+        """(m, d − 1) centred points of mean square length 1: all but the last step."""
+        return self.bias.remove(self.reduction.apply(features), cameras) @ self.weights
+
+    def recentred(self, features: Matrix, cameras: Ints) -> Self:
+        """The same axes and weights, for other items on other cameras."""
+        sample, cameras = _sample(features, cameras)
+        reduction = replace(self.reduction, mean=sample.mean(axis=0))
+        points = reduction.apply(sample)
+        bias = CameraBias.fit(points, cameras)
+        directions = unit(bias.remove(points, cameras) @ self.weights, self.softness.item())
+        return replace(self, reduction=reduction, bias=bias, crowding=Crowding.fit(directions))
 
     def to_arrays(self) -> Arrays:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        steps = vars(self.reduction) | vars(self.bias) | vars(self.crowding)
+        return {**steps, "weights": self.weights, "softness": self.softness}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+        def step(kind: Any) -> Any:
+            return kind(*(arrays[field.name] for field in fields(kind)))
+
+        weights, softness = arrays["weights"], arrays["softness"]
+        return cls(step(Reduction), step(CameraBias), weights, softness, step(Crowding))
 
 
-def fit_space(features: Matrix, cameras: Ints, blocks: tuple[int, ...]) -> WorkingSpace:
+def fit_space(
+    features: Matrix, cameras: Ints, blocks: tuple[int, ...], dimensions: int = MAX_DIMENSIONS
+) -> WorkingSpace:
     """Fit to (n, D) features and (n,) camera codes, where -1 is unknown."""
-    count = features.shape[0]
-    rows = np.sort(np.random.default_rng(0).choice(count, min(count, _SAMPLE), replace=False))
+    sample, cameras = _sample(features, cameras)
+    reduction = Reduction.fit(sample, blocks, dimensions - 1)
+    points = reduction.apply(sample)
+    bias = CameraBias.fit(points, cameras)
+    points = bias.remove(points, cameras)
+    weights = emphasis(points, cameras)
+    weights /= np.linalg.norm(points @ weights) / len(points) ** 0.5 or 1
+    points = points @ weights
+    softness = _softness(points)
+    crowding = Crowding.fit(unit(points, softness))
+    return WorkingSpace(reduction, bias, weights, np.array([softness]), crowding)
+
+
+def _sample(features: Matrix, cameras: Ints) -> tuple[Floats, Ints]:
+    """Some items in float64, about as many from each camera, and their cameras."""
+    size = min(len(cameras), SAMPLE_ITEMS, SAMPLE_VALUES // features.shape[1])
+    turns = np.random.default_rng(0).random(len(cameras)) * np.bincount(cameras + 1)[cameras + 1]
+    rows = np.sort(np.argpartition(turns, size - 1)[:size])
     sample = np.asarray(features[rows], np.float64)
-    mean = sample.mean(0)
-    sample -= mean
-    parts = np.split(sample, np.cumsum(blocks)[:-1], axis=1)
-    spreads = [np.linalg.norm(part) * np.sqrt(len(blocks) / len(rows)) or 1.0 for part in parts]
-    scales = np.repeat(1 / np.array(spreads), blocks)
-    points = (sample * scales).astype(np.float32)
-    axes = np.linalg.svd(points, full_matrices=False)[2][: MAX_DIMENSIONS - 1].T
-    offsets = np.zeros((cameras.max() + 2, axes.shape[1]), np.float32)
-    for camera in np.unique(cameras[rows][cameras[rows] >= 0]):
-        seen = points[cameras[rows] == camera] @ axes
-        if len(seen) >= 30:
-            offsets[camera] = seen.sum(0) / (len(seen) + 20)
-    lift = np.array([0.05 if min(axes.shape) > 16 else 3.0])
-    return WorkingSpace(mean, scales, np.ascontiguousarray(axes), offsets, lift)
+    reach = np.abs(sample - np.median(sample[:: 1 + size // 100], axis=0)).mean(axis=1)
+    is_usual = reach <= (OUTLIER * np.quantile(reach, 0.9) or np.inf)
+    return sample[is_usual], cameras[rows][is_usual]
+
+
+def _softness(points: Floats) -> float:
+    """Among few dimensions an item's length tells as much as its direction, so it is kept."""
+    covariance = points.T @ points / len(points)
+    dimensions = 1 / max(float(np.vdot(covariance, covariance)), 1 / len(covariance))
+    return max(SOFTNESS, min(2, 30 / dimensions**2))

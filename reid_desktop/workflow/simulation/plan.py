@@ -1,0 +1,38 @@
+"""What to simulate. Free of heavy imports, since the command's help shows the defaults."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Protocol = Literal["single-shot", "multi-shot", "cross-camera", "open-world"]
+
+METHODS = {
+    "l2": "Plain L2",
+    "rocchio": "Rocchio",
+    "hvil": "HVIL on plain features",
+    "learning-off": "ReID Desktop, learning off",
+    "product": "ReID Desktop",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults are the paper's. Smaller sessions give what they have."""
+
+    protocol: Protocol = "single-shot"
+    methods: tuple[str, ...] = tuple(METHODS)
+    splits: int = 10
+    seed: int = 0
+    people: int | None = None
+    """In the gallery. None: two thirds of those who can be matched, up to 1,000."""
+    probes: int = 300
+    pages: int = 3
+    page_size: int = 50
+    wrong_matches: float = 0.0
+    """The share of probes that the operator matches to someone else."""
+    no_match: float = 0.0
+    """The share of probes whose person is not in the gallery."""
+
+    @property
+    def wants_every_sighting(self) -> bool:
+        """Otherwise a person has one image in the gallery, and a match ends the probe."""
+        return self.protocol in ("multi-shot", "cross-camera")
