@@ -9,7 +9,7 @@ from typing import Any
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import FeatureKind, Item, Skipped
 from reid_desktop.domain.progress import Progress, silent
-from reid_desktop.exporters.telling import counted
+from reid_desktop.domain.wording import counted
 from reid_desktop.features.images import load_original, thumbnail
 from reid_desktop.importers.detection import read_source
 from reid_desktop.importers.source import ImportOptions, Source
