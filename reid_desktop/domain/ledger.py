@@ -67,7 +67,8 @@ class Ledger:
         self._on_pair: defaultdict[frozenset[int], dict[int, Ruling]] = defaultdict(dict)
         self._different: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self._unsure: defaultdict[int, dict[int, int]] = defaultdict(dict)
-        self._passed: dict[int, tuple[tuple[int, ...], ...]] = {}
+        self._passed: dict[int, tuple[tuple[int, tuple[int, ...]], ...]] = {}
+        """By probe, each page: how large the probe's identity was then, and the items."""
 
     def begin_step(self) -> None:
         self._step_starts.append((len(self._trail), len(self._numbered)))
@@ -90,8 +91,8 @@ class Ledger:
             case Retract():
                 self._retract(action.verdict)
             case PassOver():
-                pages = self._passed.get(action.row, ())
-                self._trail.put(self._passed, action.row, (*pages, action.items))
+                page = len(self.identities.members(action.row)), action.items
+                self._trail.put(self._passed, action.row, (*self._passed.get(action.row, ()), page))
             case BringBack():
                 self._trail.remove(self._passed, action.row)
             case Finish():
@@ -160,8 +161,10 @@ class Ledger:
         ids = {edge for edge, _, _ in self.identities.edges(self.identities.members(row))}
         return sorted(self.rulings[id_] for id_ in ids if id_ in self.rulings)
 
-    def passed_over(self, probe: int) -> Ints:
-        return np.fromiter(chain.from_iterable(self._passed.get(probe, ())), dtype=np.int64)
+    def passed_over(self, probe: int, *, before_last_match: bool = False) -> Ints:
+        limit = len(self.identities.members(probe)) if before_last_match else np.inf
+        pages = (items for known, items in self._passed.get(probe, ()) if known < limit)
+        return np.fromiter(chain.from_iterable(pages), dtype=np.int64)
 
     def states(self, rows: Ints | slice = slice(None)) -> Ints:
         """How rows stand as probes, by `STATES`. A match counts without being finished."""

@@ -100,7 +100,8 @@ def count_candidates(view: View, probe: int, filters: Filters) -> int:
 def likely_missed(workspace: Workspace, probe: int) -> Ints:
     """Passed-over rows that are as like a confirmed image as those are like one another."""
     anchors = anchors_of(workspace, probe)
-    passed = np.unique(workspace.ledger.passed_over(probe)[-RECENTLY_PASSED:])
+    passed = workspace.ledger.passed_over(probe, before_last_match=True)
+    passed = np.unique(passed[-RECENTLY_PASSED:])
     if not workspace.ledger.identities.matched[probe] or len(anchors) < 2 or not len(passed):
         return passed[:0]
     passed = passed[undecided(workspace, probe)[passed]]
