@@ -80,7 +80,7 @@ def check_preset(model: Model, pictures: Sequence[Picture]) -> None:
     size = model.preset.size
     crops = [crop.resize(size) for one in pictures for _, crop in _crops(one, max(size), [])]
     if crops:
-        model.check_preset(np.stack(crops))
+        model.check_preset(np.array(crops))
 
 
 def _crops(

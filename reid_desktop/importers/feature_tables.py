@@ -12,8 +12,9 @@ from reid_desktop.features.files import Unreadable
 from reid_desktop.importers.columns import header_row, map_columns, plain
 from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.manifest import Manifest
+from reid_desktop.importers.numerals import is_number
 from reid_desktop.importers.source import ImportOptions, Source
-from reid_desktop.importers.table import Row, Table, is_number
+from reid_desktop.importers.table import Row, Table
 
 _NUMBERED = re.compile(r"(\D*)(\d+)")
 _USUAL_STEMS = ("", "f", "feat", "feature", "features", "emb", "embedding", "dim")

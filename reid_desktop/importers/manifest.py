@@ -17,6 +17,7 @@ from reid_desktop.importers.columns import (
     plain,
 )
 from reid_desktop.importers.dates import parse_time, settle_order, without_zone
+from reid_desktop.importers.numerals import Numerals
 from reid_desktop.importers.source import (
     ImportOptions,
     Question,
@@ -26,7 +27,7 @@ from reid_desktop.importers.source import (
     packed,
     pixel_box,
 )
-from reid_desktop.importers.table import Row, Table, number, whole_number
+from reid_desktop.importers.table import Row, Table
 
 _ROLES: Mapping[str, Role] = {
     "": "both",
@@ -35,6 +36,8 @@ _ROLES: Mapping[str, Role] = {
     "query": "probe",
     "gallery": "gallery",
 }
+_NO_TRACK = ("-1", "-1.0")
+_PLACEHOLDERS = {"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "-1"}
 
 
 class Manifest:
@@ -58,6 +61,7 @@ class Manifest:
             (self._time_text(self._fields(row)) for row in self.rows()), table.path
         )
         self._zoned = False
+        self._placeholders: Counter[str] = Counter()
 
     def rows(self) -> Iterator[Row]:
         return (row for row in self._table if row.line > self._header.line)
@@ -88,6 +92,11 @@ class Manifest:
             notes.append(f"The table starts at line {self._header.line}.")
         if self._zoned:
             notes.append("Times that name a zone were converted to UTC.")
+        notes += (
+            f"{count:,} rows are joined by {name}; leave the cell empty if it means unknown."
+            for name, count in self._placeholders.items()
+            if count > 1
+        )
         return notes
 
     def _items(self, skipped: dict[int, Skipped], needs_image: bool) -> Iterator[Item]:
@@ -103,6 +112,7 @@ class Manifest:
                 hash(item.key if has_keys else (item.key, item.role)), row.line
             )
             if first == row.line:
+                self._count_placeholders(item)
                 yield item
             elif has_keys:
                 reason = f"lines {first} and {row.line} have the duplicate key {item.key!r}"
@@ -119,8 +129,9 @@ class Manifest:
         if needs_image and not name:
             raise ValueError("the row has no path")
         path = self._images / name if name else None
-        box = _box(fields)
-        frame = whole_number(fields["frame"]) if "frame" in fields else None
+        numerals = self._table.numerals
+        box = _box(fields, numerals)
+        frame = numerals.whole_number(fields["frame"]) if "frame" in fields else None
         if path and is_video(path):
             name = f"{name}#{frame}"
         return Item(
@@ -130,13 +141,18 @@ class Manifest:
             camera=label(fields.get("camera", "")),
             time=self._time(fields),
             sequence=label(fields.get("sequence", "")),
-            track=None if fields.get("track") == "-1" else label(fields.get("track", "")),
+            track=None if fields.get("track") in _NO_TRACK else label(fields.get("track", "")),
             frame=frame,
             box=box,
             identity=label(fields.get("identity", "")),
             truth=label(fields.get("truth", "")),
             extra={header: cells.get(header, "") for header in self._extra},
         )
+
+    def _count_placeholders(self, item: Item) -> None:
+        for field, name in (("identity", item.identity), ("track", item.track)):
+            if name and name.lower() in _PLACEHOLDERS:
+                self._placeholders[f"the {field} {name!r}"] += 1
 
     def _fields(self, row: Row) -> dict[str, str]:
         """The fields that this row fills."""
@@ -163,12 +179,13 @@ def role_named(text: str) -> Role:
     return _ROLES[text.lower()]
 
 
-def _box(fields: Mapping[str, str]) -> Box | None:
+def _box(fields: Mapping[str, str], numerals: Numerals) -> Box | None:
     if not fields.keys() & {*BOX_BY_SIZE, *BOX_BY_CORNERS}:
         return None
     corners = "right" in fields
     x, y, width, height = values = [
-        number(fields.get(name, "")) for name in (BOX_BY_CORNERS if corners else BOX_BY_SIZE)
+        numerals.number(fields.get(name, ""))
+        for name in (BOX_BY_CORNERS if corners else BOX_BY_SIZE)
     ]
     if max(values) <= 1 and not all(value.is_integer() for value in values):
         raise ValueError("the box is in fractions of the image, not in pixels")

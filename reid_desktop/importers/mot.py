@@ -15,9 +15,10 @@ from reid_desktop.domain.items import Box, Item, Skipped
 from reid_desktop.features.files import Unreadable
 from reid_desktop.importers.columns import plain
 from reid_desktop.importers.dates import without_zone
+from reid_desktop.importers.numerals import Numerals, is_number
 from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording, namesake
 from reid_desktop.importers.source import ImportOptions, Question, Source, packed, pixel_box
-from reid_desktop.importers.table import Table, is_number, number, whole_number
+from reid_desktop.importers.table import Table
 
 _LINE, _FRAME, _TRACK, _BOX, _CONFIDENCE, _CLASS, _VISIBILITY = 0, 1, 2, slice(3, 7), 7, 8, 9
 _PEDESTRIAN = 1
@@ -45,7 +46,7 @@ def looks_like_mot(table: Table) -> bool:
 
 
 def box_files(folder: Path) -> list[Path]:
-    """Of a sequence, of a folder of sequences, or of one with cam1.txt beside cam1.mp4 and so on."""
+    """Of a sequence, of a folder of sequences, or of one with cam1.txt beside cam1.mp4."""
     if (folder / SEQUENCE_INFO).is_file() or (folder / "gt" / "gt.txt").is_file():
         return [_boxes_file(folder)]
     sequences = [_boxes_file(info.parent) for info in folder.glob(f"*/{SEQUENCE_INFO}")]
@@ -116,19 +117,19 @@ def _read_rows(table: Table, skipped: list[Skipped]) -> Floats:
     for row in table:
         try:
             if not _is_header(row.cells):
-                values.extend([row.line, *_parse(row.cells)])
+                values.extend([row.line, *_parse(row.cells, table.numerals)])
         except ValueError as error:
             skipped.append(Skipped(table.place(row), str(error)))
     return np.array(values).reshape(-1, 10)
 
 
-def _parse(cells: list[str]) -> list[float]:
+def _parse(cells: list[str], numerals: Numerals) -> list[float]:
     if not 6 <= len(cells) <= 10:
-        raise ValueError(f"the row has {len(cells)} columns, not 6 to 10")
-    frame, track = map(whole_number, cells[:2])
+        raise ValueError(f"a box takes 6 to 10 columns, and the row has {len(cells)}")
+    frame, track = map(numerals.whole_number, cells[:2])
     if not 0 <= frame < 2**31 - 1:
         raise ValueError(f"{frame} is not a frame number")
-    left, top, width, height = map(number, cells[2:6])
+    left, top, width, height = map(numerals.number, cells[2:6])
     # Ten columns end in world coordinates; nine in a class and a visibility.
     optional = cells[6:9] if len(cells) < 10 else cells[6:7]
     rest = [float(cell.replace(",", ".")) if is_number(cell) else np.nan for cell in optional]

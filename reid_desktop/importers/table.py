@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from reid_desktop.features.files import Unreadable, reading
+from reid_desktop.importers.numerals import Numerals, is_number
 from reid_desktop.importers.source import Question
 
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "mac-roman", "gb18030", "big5", "cp932", "cp949")
 _HEAD_ROWS = 40
 _MAX_LINE = 2**22
 _DEFUSED_FORMULA = re.compile(r"'+\s*[=+\-@＝＋－＠]")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 class Row(NamedTuple):
@@ -37,6 +36,8 @@ class Table:
         self.head = list(islice(self, _HEAD_ROWS))
         if not self.head:
             raise Unreadable(path, "it has no rows")
+        sample = (cell for row in self.head for cell in row.cells[:_HEAD_ROWS])
+        self.numerals = Numerals(sample, self._delimiter)
 
     def __iter__(self) -> Iterator[Row]:
         """The rows that are not blank."""
@@ -73,34 +74,6 @@ class Table:
         except (UnicodeError, LookupError) as error:
             question = f"{self.path} is not {self._encoding} text, so its encoding is needed"
             raise Question(question, "encoding", _ENCODINGS) from error
-
-
-def number(cell: str) -> float:
-    """A finite number, with a decimal point or comma. Raises ValueError otherwise."""
-    if _THOUSANDS.fullmatch(cell):
-        raise ValueError(f"the comma in {cell!r} could mark thousands or decimals")
-    try:
-        value = float(cell.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ValueError(f"{cell!r} is not a number" if cell else "a number is missing")
-    return value
-
-
-def whole_number(cell: str) -> int:
-    value = number(cell)
-    if not value.is_integer() or abs(value) >= 2**53:
-        raise ValueError(f"{cell!r} is not a whole number")
-    return int(value)
-
-
-def is_number(cell: str) -> bool:
-    try:
-        float(cell.replace(",", "."))
-    except ValueError:
-        return False
-    return True
 
 
 def _bare(cell: str) -> str:

@@ -16,7 +16,7 @@ from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.source import ImportOptions, Source
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.embedding import current_embedding
-from reid_desktop.workflow.extracting import import_pictures
+from reid_desktop.workflow.extracting import PictureImport
 from reid_desktop.workflow.given_features import import_features
 from reid_desktop.workflow.intake import ImportReport, Intake, changing_gallery
 from reid_desktop.workflow.pictures import fingerprint
@@ -109,7 +109,7 @@ class Importer:
         intake.expect(recipe.kind, len(source.items), recipe.bytes_each)
         if recipe.model:
             self._learned = {"model": str(recipe.model.path)}
-        import_pictures(source, recipe, intake, options.scheduler, progress)
+        PictureImport(source, recipe, intake, progress).run(options.scheduler)
 
     @contextmanager
     def _taking_in(self, progress: Progress, *, restore_erased: bool = False) -> Iterator[Intake]:

@@ -18,6 +18,7 @@ from reid_desktop.storage.shard import key_hashes
 from reid_desktop.storage.stores import Store
 from reid_desktop.workflow.models import kind_of
 
+ITEM_BYTES = 300
 SHARD_BYTES = 48_000_000
 SHARD_SECONDS = 30
 """The most work that a kill can waste."""
@@ -63,6 +64,7 @@ class Intake:
         self._erased = set() if restore_erased else set(store.record.erased.tolist())
         self._refused = 0
         self._waiting: list[Batch] = []
+        self._waiting_bytes = 0
         self._keys_taken = np.empty(0, dtype=np.uint64)
         self._last_write = time.monotonic()
         self.report = ImportReport()
@@ -103,8 +105,10 @@ class Intake:
             batch = _chosen(batch, np.flatnonzero(~is_known & ~is_erased))
         if batch.items:
             self._waiting.append(batch)
-        size = sum(b.features.nbytes + sum(map(len, b.thumbnails)) for b in self._waiting)
-        if size >= SHARD_BYTES or time.monotonic() - self._last_write >= SHARD_SECONDS:
+            self._waiting_bytes += batch.features.nbytes + sum(map(len, batch.thumbnails))
+            self._waiting_bytes += ITEM_BYTES * len(batch.items)
+        waited = time.monotonic() - self._last_write
+        if self._waiting_bytes >= SHARD_BYTES or waited >= SHARD_SECONDS:
             self._write()
 
     def finish(self) -> None:
@@ -115,7 +119,7 @@ class Intake:
             )
 
     def _write(self) -> None:
-        batches, self._waiting = self._waiting, []
+        batches, self._waiting, self._waiting_bytes = self._waiting, [], 0
         self._last_write = time.monotonic()
         if not batches:
             return

@@ -52,7 +52,8 @@ class ImportDialog(Dialog):
         self.source.changed.connect(self._start_over)
         self.target = Text("Save the session as", "", button("Change…", self._choose_target))
         self.pane = PreviewPane()
-        self._scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setFixedWidth(FORM_WIDTH)
         self._lay_out()
         self._start_over()
@@ -90,7 +91,7 @@ class ImportDialog(Dialog):
                 spacing=12,
             )
         )
-        self.resize(1060, 600)
+        self.resize(1120, 620)
 
     def _start_over(self) -> None:
         """The answers about one source say nothing of another."""
@@ -141,6 +142,8 @@ class ImportDialog(Dialog):
         self.form.fit(seen)
         self.pane.show_preview(seen)
         self.confirm.setEnabled(bool(seen.sample) and not self.form.lacks_model())
+        if self.form.lacks_model():
+            self.pane.warn("Choose the model's file.")
         if not self.target.edit.isModified():
             self.target.edit.setText(str(vacant_session_path(self.source.path)))
         self._job = self._desk.background(

@@ -100,7 +100,8 @@ class Count(Field):
 
 class Rate(Field):
     def __init__(self, title: str) -> None:
-        self.spin = QDoubleSpinBox(maximum=1000, specialValueText="Unknown")
+        self.spin = QDoubleSpinBox(maximum=1000)
+        self.spin.setSpecialValueText("Unknown")
         super().__init__(title, self.spin)
         self.spin.valueChanged.connect(self.changed)
 

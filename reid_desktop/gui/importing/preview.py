@@ -19,7 +19,8 @@ from reid_desktop.gui.widgets import EmptyState, accessible, card, label, toolti
 from reid_desktop.workflow.preview import Preview
 
 PICTURE_SIDE = 56
-WIDEST_COLUMN = 260
+WIDEST_COLUMN = 240
+COLUMN_GAP = 12
 SOURCES = (
     "A folder of images, a CSV manifest, a tracker's output, a feature file, "
     "or a data set such as Market-1501."
@@ -62,6 +63,8 @@ class PreviewPane(QStackedWidget):
             for place, text in enumerate(line, start=1):
                 self.table.setItem(row, place, QTableWidgetItem(text))
         self.table.resizeColumnsToContents()
+        for place in range(1, len(header)):
+            self.table.setColumnWidth(place, self.table.columnWidth(place) + COLUMN_GAP)
         self.table.setColumnWidth(0, PICTURE_SIDE + 8)
         self.setCurrentWidget(self._understood)
 
@@ -78,8 +81,11 @@ class PreviewPane(QStackedWidget):
                 cell.setToolTip(tooltip(str(picture)))
             self.table.setItem(row, 0, cell)
         if errors := [picture for picture in pictures if isinstance(picture, ReidError)]:
-            self.trouble.setText(str(errors[0]))
-            self.trouble.show()
+            self.warn(str(errors[0]))
+
+    def warn(self, text: str) -> None:
+        self.trouble.setText(text)
+        self.trouble.show()
 
 
 def _sample_table() -> QTableWidget:
