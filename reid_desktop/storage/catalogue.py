@@ -177,8 +177,12 @@ class Catalogue:
     @cached_property
     def tracks(self) -> Codes:
         codes, tracks = self.merged_codes("track")
-        places = ([*dict.fromkeys(filter(None, place)), f"track {id_}"] for *place, id_ in tracks)
-        return Codes(codes, [" ".join(place) for place in places])
+        names, taken = [], set()
+        for camera, sequence, id_ in tracks:
+            name = f"{camera or sequence or ''} track {id_}".lstrip()
+            names.append(f"{name} ({sequence or len(names)})" if name in taken else name)
+            taken.add(name)
+        return Codes(codes, names)
 
     @cached_property
     def imported_names(self) -> Codes:
