@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.verdicts import Decision
@@ -55,6 +56,8 @@ class Request:
 
     def _chosen(self, wanted: Sequence[str], named: dict[str, Ints]) -> dict[str, Ints]:
         """By name or by key. An item that is in no identity goes by its key."""
+        if not wanted:
+            raise ReidError("No identity is chosen for the export.")
         names = {int(rows[0]): name for name, rows in named.items()}
         chosen = {}
         for text in [wanted] if isinstance(wanted, str) else wanted:

@@ -36,7 +36,7 @@ def identity_commands(panel: "IdentitiesPanel") -> dict[str, Command]:
 
     return {
         "suggest": on_identity(
-            "May be one…", do.suggest, "G", "account-multiple-check-outline",
+            "Suggest merges…", do.suggest, "G", "account-multiple-check-outline",
             "Go through the pairs of identities that are most alike.", has_others,
         ),
         "rename": on_identity("Rename…", do.rename, "F2", "pencil-outline", ""),

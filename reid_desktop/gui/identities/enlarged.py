@@ -34,6 +34,6 @@ class EnlargedDialog(Dialog):
 
     def _step(self, by: int) -> None:
         tiles = self._grid.tiles
-        place = (self._grid.currentIndex().row() + by) % len(tiles)
+        place = (max(self._grid.currentIndex().row(), 0) + by) % len(tiles)
         self._grid.select([tiles[place].key])
         self.sides[1].show_item(tiles[place].key, f"{place + 1} of {len(tiles):,}")

@@ -46,8 +46,7 @@ class History(QWidget):
             self._bridge.read(partial(_verdicts_on, self._about), self._show)
 
     def retractable(self) -> Decision | None:
-        decision = self.list.current()
-        return decision if decision and decision.in_force and decision.what in VERDICTS else None
+        return next((d for d in self.list.selected() if d.in_force and d.what in VERDICTS), None)
 
     def _change_scope(self) -> None:
         self._wanted = FIRST_PAGE
@@ -67,7 +66,6 @@ class History(QWidget):
         # The cursor never slides to a neighbour, which a second key press would then retract.
         if current in decisions:
             self.list.go_to(decisions.index(current), reveal=False)
-        self.list.moved.emit()
 
 
 def _verdicts_on(key: str | None, session: Session) -> list[Decision]:

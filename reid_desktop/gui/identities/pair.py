@@ -23,10 +23,10 @@ Keys = tuple[str, str]
 class Strip(QWidget):
     """A row of images under a heading."""
 
-    def __init__(self, bridge: Bridge, name: str, side: int = 120) -> None:
+    def __init__(self, bridge: Bridge, name: str) -> None:
         super().__init__()
         self.title, self.detail = ElidedLabel(name, "heading"), ElidedLabel(look="muted")
-        self.grid = TileGrid(bridge, name, side)
+        self.grid = TileGrid(bridge, name, side=108)
         self.grid.make_strip()
         heading = column(self.title, self.detail, spacing=0)
         self.setLayout(row(card(heading, self.grid, margin=10, spacing=2)))
@@ -42,7 +42,6 @@ class Pair(QWidget):
         self._bridge = bridge
         self.keys: Keys | None = None
         self.is_one = False
-        self._pending: tuple[Keys, Callable[[], None]]
         self.strips = Strip(bridge, "First identity"), Strip(bridge, "Second identity")
         self.setLayout(column(*self.strips))
         self.setMinimumWidth(640)
@@ -68,7 +67,7 @@ class Pair(QWidget):
                 then(session)
             return session.name_of(keys[0]) if kind == "match" else None
 
-        self._pending = keys, partial(self._judge, keys, kind, then, overrule=True)
+        self._again = keys, partial(self._judge, keys, kind, then, overrule=True)
         self._bridge.call(change, self._done, self._refused)
 
     def _done(self, name: str | None) -> None:
@@ -76,7 +75,7 @@ class Pair(QWidget):
         self.judged.emit()
 
     def _refused(self, error: BaseException) -> None:
-        keys, overrule = self._pending
+        keys, overrule = self._again
         self.show_pair(*keys)
         if isinstance(error, Contradiction):
             ContradictionDialog(self._bridge, self.window(), error, keys, overrule).open()

@@ -93,7 +93,8 @@ class IdentitiesPanel(QWidget):
         self.order.currentIndexChanged.connect(self._sort)
         self.roster.moved.connect(self._follow_cursor)
         self.sheet.changed.connect(self._enable)
-        self.history.list.moved.connect(self._enable)
+        self.history.list.selectionModel().selectionChanged.connect(self._enable)
+        self.history.list.model().modelReset.connect(self._enable)
         self.sheet.grid.doubleClicked.connect(self.commands["enlarge"].trigger)
         for view, names in (
             (self.roster.list, ("rename", "note", "merge", "-", "report", "erase")),

@@ -47,7 +47,7 @@ class Roster(QWidget):
             if identity.name in names:
                 index = self.list.model().index(place, 0)
                 self.list.selectionModel().select(index, QItemSelectionModel.SelectionFlag.Select)
-                self.list.scrollTo(index)
+                self.list.scrollTo(index, RowList.ScrollHint.PositionAtCenter)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.search.hasFocus() and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return):

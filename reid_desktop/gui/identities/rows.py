@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QEvent, QRect, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from reid_desktop.gui.bridge import Bridge
@@ -73,6 +73,11 @@ class RowList(QListView, Generic[T]):
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here, and must not move the cursor."""
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self.place < 0 and event.reason() == Qt.FocusReason.TabFocusReason:
+            self.go_to(0)
+        super().focusInEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -55,8 +55,7 @@ class Sheet(QWidget):
         return next((t for t in self.profile.tracks if any(item.key == key for item in t)), [])
 
     def _show(self, found: tuple[Identity | None, Profile]) -> None:
-        if found[0] != self.identity:
-            self.grid.scrollToTop()
+        before = {item.key for item in self.profile.items}
         identity, profile = self.identity, self.profile = found
         self.title.setText(identity.name if identity else "")
         self.extent.setText(extent(identity.size, identity.cameras) if identity else "")
@@ -67,14 +66,15 @@ class Sheet(QWidget):
         self._lanes.setFixedHeight(min(self.timeline.height(), TIMELINE_HEIGHT))
         self._lanes.setVisible(bool(self.timeline.lanes))
         self._lay_out()
+        if before.isdisjoint(item.key for item in profile.items):
+            self.grid.select(tile.key for tile in self.grid.tiles[:1])
 
     def _lay_out(self) -> None:
         selected, items = self.grid.selected_keys(), self.profile.items
         if self.order.currentIndex():
             items = sorted(items, key=instant)
         self.grid.show_tiles(Tile(item.key) for item in items)
-        kept = set(selected) & {item.key for item in items}
-        self.grid.select(kept or [item.key for item in items[:1]], reveal=False)
+        self.grid.select(selected, reveal=False)
         self._follow_selection()
 
     def _follow_selection(self) -> None:

@@ -4,8 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from reid_desktop.domain.actions import Kind
 from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.identities.glance import Glance
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.widgets import STRETCH, Dialog, EmptyState, button, column, label, row
 from reid_desktop.workflow.suggestions import Suggestion, suggestions
@@ -17,6 +19,7 @@ class SuggestionsDialog(Dialog):
         self._bridge = bridge
         self._queue: list[Suggestion] = []
         self._place = 0
+        self._glance = Glance()
         self._decided: list[int] = []
         self.pair = Pair(bridge)
         self.waiting = EmptyState("account-search-outline", "Comparing identities…", "")
@@ -52,7 +55,7 @@ class SuggestionsDialog(Dialog):
         def is_ready() -> bool:
             return bool(self.pair.keys) and self._place < len(self._queue)
 
-        merge, part = partial(self.pair.judge, "match"), partial(self.pair.judge, "look-alike")
+        merge, part = partial(self._judge, "match"), partial(self._judge, "look-alike")
         return Actions(
             self,
             merge=Command("Merge", merge, ("M",), "call-merge", enabled=is_ready),
@@ -67,7 +70,12 @@ class SuggestionsDialog(Dialog):
         self._queue = queue
         self._go_to(0)
 
+    def _judge(self, kind: Kind) -> None:
+        if self._glance.was_possible:
+            self.pair.judge(kind)
+
     def _check(self) -> None:
+        self._glance.begin()
         if self.pair.keys and self.pair.is_one:  # Two earlier merges have joined them.
             self._advance()
         self.commands.refresh()

@@ -10,6 +10,7 @@ from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
 from reid_desktop.gui.identities.decisions import as_decision, row_of, title_of
+from reid_desktop.gui.identities.glance import Glance
 from reid_desktop.gui.identities.pair import Strip
 from reid_desktop.gui.identities.rows import RowList
 from reid_desktop.gui.tiles import Tile
@@ -25,15 +26,12 @@ from reid_desktop.gui.widgets import (
 )
 
 
-def open_disagreements(bridge: Bridge, parent: QWidget) -> None:
-    DisagreementsDialog(bridge, parent).open()
-
-
 class DisagreementsDialog(Dialog):
     def __init__(self, bridge: Bridge, parent: QWidget) -> None:
         super().__init__(parent, "Disagreements")
         self._bridge = bridge
         self._settled = 0
+        self._glance = Glance()
         self._is_current = False
         self.list = RowList[Disagreement](bridge, "Disagreements", lambda d: row_of(d.claim))
         self.count, self.reason = label(look="heading"), label(wrap=True)
@@ -86,6 +84,7 @@ class DisagreementsDialog(Dialog):
         self._pages.setCurrentIndex(0 if disagreements else 1)
         self.list.show_things(disagreements, [title_of(each.claim) for each in disagreements])
         self.list.go_to(place)
+        self._glance.begin()
         self.commands.refresh()
 
     def _show_current(self) -> None:
@@ -105,7 +104,8 @@ class DisagreementsDialog(Dialog):
 
     def _settle(self, *, accept: bool) -> None:
         disagreement = self.list.current()
-        assert disagreement
+        if not disagreement or not self._glance.was_possible:
+            return
         self._is_current = False
         self.commands.refresh()
         self._bridge.call(lambda s: s.settle(disagreement, accept=accept), self._count_step)

@@ -24,13 +24,9 @@ from reid_desktop.workflow.export_formats import FORMATS
 from reid_desktop.workflow.exporting import ExportReport, export
 
 
-def open_export(bridge: Bridge, parent: QWidget, format: str = "report") -> None:
-    ExportDialog(bridge, parent, format).open()
-
-
 class ExportDialog(Dialog):
     def __init__(
-        self, bridge: Bridge, parent: QWidget, format: str, chosen: Sequence[str] = ()
+        self, bridge: Bridge, parent: QWidget, format: str = "report", chosen: Sequence[str] = ()
     ) -> None:
         super().__init__(parent, "Export")
         self._bridge = bridge

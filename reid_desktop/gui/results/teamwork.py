@@ -9,12 +9,12 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.choosers import choose_file, choose_folder
 from reid_desktop.gui.messages import confirm, inform
-from reid_desktop.gui.results.disagreements import open_disagreements
+from reid_desktop.gui.results.disagreements import DisagreementsDialog
 from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
 from reid_desktop.workflow.merging import MergeReport
 
 
-def merge_colleague(bridge: Bridge, parent: QWidget) -> None:
+def merge_session(bridge: Bridge, parent: QWidget) -> None:
     ColleagueDialog(bridge, parent).open()
 
 
@@ -56,7 +56,9 @@ def merge_from(bridge: Bridge, parent: QWidget, path: Path) -> None:
         told = f"Took over {taken} from {path.name}."
         if report.disagreements:
             question = f"{told}\n\n{counted(report.disagreements, 'disagreement')} to settle."
-            confirm(parent, question, "Review now", partial(open_disagreements, bridge, parent))
+            confirm(
+                parent, question, "Review now", lambda: DisagreementsDialog(bridge, parent).open()
+            )
         else:
             is_new = report.decisions or report.items
             inform(parent, told if is_new else f"{path.name} has nothing that is not here already.")

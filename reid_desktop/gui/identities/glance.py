@@ -1,0 +1,17 @@
+"""In a queue, a doubled key press must not decide something that nobody has seen yet."""
+
+from time import monotonic
+
+from reid_desktop.gui.review.ranking import REACTION_SECONDS
+
+
+class Glance:
+    def __init__(self) -> None:
+        self._shown_at = monotonic()
+
+    def begin(self) -> None:
+        self._shown_at = monotonic()
+
+    @property
+    def was_possible(self) -> bool:
+        return monotonic() - self._shown_at >= REACTION_SECONDS
