@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays
+from reid_desktop.domain.errors import DamagedFile
 from reid_desktop.storage.array_file import Rows, json_array, under, write_arrays
 from reid_desktop.storage.catalogue import Catalogue, Stacked
 from reid_desktop.storage.hdf5 import open_guarded
@@ -35,8 +36,11 @@ def is_session(path: Path) -> bool:
     """Whether this is a session's folder or an exported session, rather than data to import."""
     if not path.is_file() or path.suffix.lower() not in (".h5", ".hdf5", ".reid"):
         return (path / "session.h5").is_file()
-    with open_guarded(path) as file:
-        return "reid_format" in file.attrs
+    try:
+        with open_guarded(path) as file:
+            return "reid_format" in file.attrs
+    except DamagedFile:  # Whoever goes on to read it can say more of why.
+        return path.suffix.lower() == ".reid"
 
 
 def _as_one_shard(catalogue: Catalogue) -> dict[str, Rows]:
