@@ -10,6 +10,7 @@ import numpy as np
 from reid_desktop.domain.actions import Detach
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.file_names import FileNames
@@ -91,15 +92,27 @@ def _lines(
     for sighting in sorted(sightings, key=lambda sighting: sighting.item.frame or 0):
         tracks[int(findings.catalogue.tracks.codes[sighting.row])].append(sighting)
     for track, seen in tracks.items():
-        kept = np.array([(s.item.frame, *(s.item.box or ())) for s in seen])
-        skipped = np.frombuffer(b"".join(s.item.skipped_boxes for s in seen), "<i4").reshape(-1, 5)
-        kept_ids = np.array([ids[sighting.row] for sighting in seen])
-        skipped_ids = kept_ids[_nearest(kept[:, 0], skipped[:, 0], sorted(cuts.get(track, ())))]
-        boxes = np.concatenate([kept, skipped]) + np.array([0, 1, 1, 0, 0])
-        yield np.insert(boxes, 1, np.concatenate([kept_ids, skipped_ids]), axis=1)
+        spans = [_boxes(sighting.item) for sighting in seen]
+        boxes = np.concatenate(spans) + np.array([0, 1, 1, 0, 0])
+        owners = np.repeat(np.arange(len(seen)), list(map(len, spans)))
+        if track in cuts:
+            kept = np.array([sighting.item.frame for sighting in seen])
+            owners = _after_cuts(owners, boxes[:, 0], kept, sorted(cuts[track]))
+        yield np.insert(boxes, 1, np.take([ids[s.row] for s in seen], owners), axis=1)
 
 
-def _nearest(kept: Ints, frames: Ints, cuts: Sequence[int]) -> Ints:
-    """For each of (m,) frames, the nearest of (k,) ascending ones on its side of every cut."""
-    kept, frames = (f + np.searchsorted(cuts, f, side="right") * 2**32 for f in (kept, frames))
-    return np.searchsorted((kept[1:] + kept[:-1]) / 2, frames)
+def _boxes(item: Item) -> Ints:
+    """(m, 5): the frame and box of each of the tracker's lines that this item stands for."""
+    own = np.array([item.frame, *(item.box or ())], "<i4").tobytes()
+    return np.frombuffer(item.skipped_boxes + own, "<i4").reshape(-1, 5)
+
+
+def _after_cuts(owners: Ints, frames: Ints, kept: Ints, cuts: Sequence[int]) -> Ints:
+    """A box that a cut parts from its item goes to the nearest item on its own side.
+
+    `owners` and `frames` are (m,), and `owners` are places in the (k,) ascending frames `kept`.
+    """
+    side, kept_sides = (np.searchsorted(cuts, some, side="right") for some in (frames, kept))
+    first, last = kept_sides.searchsorted(side), kept_sides.searchsorted(side, "right") - 1
+    nearest: Ints = np.clip(owners, first, np.maximum(last, 0))
+    return nearest

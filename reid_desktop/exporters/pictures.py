@@ -31,7 +31,7 @@ class Picture(NamedTuple):
 
 
 class Pictures:
-    """With `longest_side` every picture is encoded anew, and so loses its metadata."""
+    """With `longest_side` every picture is a new small JPEG, without the original's metadata."""
 
     def __init__(
         self, catalogue: Catalogue, *, jpeg_only: bool = False, longest_side: int | None = None
@@ -75,14 +75,16 @@ class Pictures:
         if hashlib.sha256(data).hexdigest() != items[0].sha256:
             return
         suffix, looks_as_stored = _inspect(data, path)
-        written = ".jpg" if self._jpeg_only else suffix
+        written = ".jpg" if self._jpeg_only or self._longest_side else suffix
         can_copy = looks_as_stored and written == suffix and not self._longest_side
+        # A box is in the pixels of the full size.
+        least_side = None if any(item.box for item in items) else self._longest_side
         image = None
         for item in items:
             if can_copy and item.box is None:
                 yield Picture(data, suffix)
             else:
-                image = image or decode(data, path)[0]
+                image = image or decode(data, path, least_side)[0]
                 yield self._encoded(crop(image, item.box, path)[0], written)
 
     def _video(self, path: Path, items: list[Item], progress: Progress) -> Iterator[Picture]:
@@ -97,11 +99,12 @@ class Pictures:
                     yield self._encoded(crop(image, item.box, path)[0], ".jpg")
 
     def _encoded(self, image: Image.Image, suffix: str) -> Picture:
-        if self._longest_side:
-            image = image.copy()
-            image.thumbnail((self._longest_side, self._longest_side))
         file = io.BytesIO()
-        if suffix == ".jpg":
+        if side := self._longest_side:
+            small = image.copy()
+            small.thumbnail((side, side))
+            small.save(file, "JPEG", quality=85)
+        elif suffix == ".jpg":
             image.save(file, "JPEG", quality=95, subsampling=0)
         else:
             image.save(file, "PNG")

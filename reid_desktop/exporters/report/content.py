@@ -10,8 +10,8 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Basis, Findings, Ground, Sighting
 from reid_desktop.exporters.pictures import Picture, Pictures
 
-MAX_SIGHTINGS = 50_000
-PICTURE_SIDE = 512
+MAX_SIGHTINGS = 20_000
+PICTURE_SIDE = 448
 METHOD = (
     "The program ranked candidates and decided nothing. Each sighting says who confirmed it, or "
     "that it came with a track or a name. Times are the cameras' own; decisions are timed in UTC. "
@@ -59,7 +59,7 @@ def compose(findings: Findings, title: str, facts: Mapping[str, str], progress: 
             f"{len(findings):,}; choose fewer."
         )
     people = {name: list(findings.sightings_of(name)) for name in findings.identities}
-    pictures = Pictures(findings.catalogue, jpeg_only=True, longest_side=PICTURE_SIDE)
+    pictures = Pictures(findings.catalogue, longest_side=PICTURE_SIDE)
     everyone = (sighting for sightings in people.values() for sighting in sightings)
     exhibits = {s.row: _exhibit(findings, s, p) for s, p in pictures.of(everyone, progress)}
     chapters = [
@@ -94,7 +94,7 @@ def _exhibit(findings: Findings, sighting: Sighting, picture: Picture) -> Exhibi
         "Also": "; ".join(f"{name}: {value}" for name, value in item.extra.items() if value),
     }
     return Exhibit(
-        " · ".join(filter(None, heading)) or "Time and camera unknown",
+        " · ".join(filter(None, heading)) or item.key,
         {name: value for name, value in facts.items() if value},
         picture.data,
     )
