@@ -18,6 +18,8 @@ from reid_desktop.storage.hdf5 import most_bytes
 Named = dict[str, NDArray[Any]]
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf")
+_ZIP, _NPY, _PICKLE = b"P", b"\x93", b"\x80"
+"""The first byte of each."""
 
 
 def read_arrays(path: Path) -> Named:
@@ -31,17 +33,16 @@ def read_arrays(path: Path) -> Named:
 
 
 def _read_numpy(path: Path) -> Named:
-    if not _is_archive(path):
+    with path.open("rb") as file:
+        magic = file.read(1)
+    if magic not in (_ZIP, _NPY, _PICKLE):
+        raise Unreadable(path, "it is not a NumPy file")
+    if magic != _ZIP:
         return {"features": np.load(path, mmap_mode="r")}
     with zipfile.ZipFile(path) as archive:
         _check_declared(path, sum(member.file_size for member in archive.infolist()))
     with np.load(path) as members:
         return {name: np.asarray(array) for name, array in members.items()}
-
-
-def _is_archive(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"PK"
 
 
 def _read_matlab(path: Path) -> Named:

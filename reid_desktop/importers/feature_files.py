@@ -137,7 +137,7 @@ def _read_part(name: str, arrays: Named, path: Path, options: ImportOptions, alo
 
 def _as_matrix(array: NDArray[Any]) -> NDArray[Any]:
     """One vector is one item, and a network's pooled (n, D, 1, 1) is (n, D)."""
-    if array.ndim > 2 and sum(length > 1 for length in array.shape[1:]) <= 1:
+    if array.ndim > 2 and array.size == len(array) * max(array.shape[1:]):
         return array.reshape(len(array), max(array.shape[1:]))
     return np.atleast_2d(array)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats
-from reid_desktop.features.files import Unreadable
+from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable
 from reid_desktop.importers.columns import header_row, map_columns, plain
 from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.manifest import Manifest
@@ -37,6 +37,8 @@ def _is_bare(table: Table) -> bool:
     """Numbers from the first line on, perhaps each row after a name. '0,1,2' is a header."""
     cells = table.head[0].cells
     values = cells if is_number(cells[0]) else cells[1:]
+    if cells[0].lower().endswith(IMAGE_SUFFIXES) and len(values) < _TOO_MANY_FOR_FIELDS:
+        return False  # A manifest that has lost its header.
     counts = any(values == [str(first + n) for n in range(len(values))] for first in (0, 1))
     return len(values) > 1 and all(map(is_number, values)) and not counts
 
@@ -44,14 +46,16 @@ def _is_bare(table: Table) -> bool:
 def _read_bare(table: Table) -> Source:
     width, named = len(table.head[0].cells), not is_number(table.head[0].cells[0])
     features = _numbers(table, table, range(named, width), width)
-    whole = (features == features.round()).all(axis=0) & (np.ptp(features, axis=0) > 0)
-    if len(features) > 2 and whole.sum() == 1 and (whole[0] or whole[-1]):
-        reason = "one column of whole numbers looks like labels; add a header such as key,f0,f1"
+    whole = (features == features.round()).all(axis=0)
+    labelling = whole & (np.ptp(features, axis=0) > 0)
+    if len(features) > 2 and not whole.all() and labelling[[0, -1]].any():
+        reason = "a column of whole numbers looks like labels; add a header such as key,f0,f1"
         raise Unreadable(table.path, reason)
     columns = {"key": [row.cells[0] for row in table]} if named else {}
     whose, stem = f"The features in {table.path}", table.path.stem
     items = given_items(len(features), columns, whose, lambda row: f"{stem}/{row}")
-    return Source("features", items, features, named=named)
+    notes = [f"{table.path.name} has no header, so each row is one item's features."]
+    return Source("features", items, features, notes=notes, named=named)
 
 
 def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[int]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from reid_desktop.domain.arrays import Floats
@@ -19,6 +20,7 @@ from reid_desktop.importers.columns import (
 from reid_desktop.importers.dates import parse_time, settle_order, without_zone
 from reid_desktop.importers.numerals import Numerals
 from reid_desktop.importers.source import (
+    DateOrder,
     ImportOptions,
     Question,
     Source,
@@ -57,9 +59,6 @@ class Manifest:
         used = {h for f, h in self._columns.items() if f in options.columns or plain(h) == f}
         self._extra = [name for name in self._headers if name not in used]
         self._images = Path(options.images or table.path.parent).absolute()
-        self._date_order = options.date_order or settle_order(
-            (self._time_text(self._fields(row)) for row in self.rows()), table.path
-        )
         self._zoned = False
         self._placeholders: Counter[str] = Counter()
 
@@ -81,10 +80,21 @@ class Manifest:
                 )
             if skipped:
                 features = features[[row for row in range(rows) if row not in skipped]]
-        left_out = list(skipped.values())
         return Source(
-            "manifest", items, features, left_out, self._notes(), self._headers, self._columns
+            "manifest",
+            items,
+            features,
+            skipped=list(skipped.values()),
+            notes=self._notes(),
+            headers=self._headers,
+            columns=self._columns,
+            named="key" in self._columns or "path" in self._columns,
         )
+
+    @cached_property
+    def _date_order(self) -> DateOrder:
+        times = (self._time_text(self._fields(row)) for row in self.rows())
+        return self._options.date_order or settle_order(times, self._table.path)
 
     def _notes(self) -> list[str]:
         notes = []

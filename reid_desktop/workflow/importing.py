@@ -105,7 +105,7 @@ class Importer:
     def _add_pictures(
         self, source: Source, options: ImportOptions, intake: Intake, progress: Progress
     ) -> None:
-        recipe = choose_recipe(options, Catalogue(self._store.shards).kind, self._remembered)
+        recipe = choose_recipe(options, intake.kind, self._remembered)
         intake.expect(recipe.kind, len(source.items), recipe.bytes_each)
         if recipe.model:
             self._learned = {"model": str(recipe.model.path)}

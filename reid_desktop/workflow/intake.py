@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_ITEMS, Batch, FeatureKind, Item, Skipped
+from reid_desktop.domain.wording import counted
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import key_hashes
 from reid_desktop.storage.stores import Store
@@ -36,7 +37,7 @@ class ImportReport:
     def summary(self) -> str:
         counts = {"already in the session": self.known, "skipped": len(self.skipped)}
         rest = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
-        return f"Added {self.added:,} item{'' if self.added == 1 else 's'}{rest}."
+        return f"Added {counted(self.added, 'item')}{rest}."
 
 
 def remarks(notes: Sequence[str], skipped: Sequence[Skipped], most: int) -> list[str]:
@@ -70,12 +71,17 @@ class Intake:
         self.report = ImportReport()
 
     @property
+    def kind(self) -> FeatureKind | None:
+        """The only features that the session can take, once that is settled."""
+        return self._before.kind or kind_of(self._store.record.model)
+
+    @property
     def is_first(self) -> bool:
         return not len(self._before)
 
     def expect(self, kind: FeatureKind, items: int, bytes_each: int) -> None:
         """Refuse at once what could not be stored."""
-        ours = self._before.kind or kind_of(self._store.record.model)
+        ours = self.kind
         if ours and ours != kind:
             raise ReidError(
                 f"{self._store.path} holds {_described(ours)}, which cannot be mixed with "

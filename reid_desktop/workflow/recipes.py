@@ -29,7 +29,7 @@ def choose_recipe(
     published = PUBLISHED.get(str(model))
     path = published.path if published else Path(model).absolute()
     if not options.model and not path.is_file():
-        raise Question(f"This session's {own_preset} model is no longer where it was", "model")
+        raise Question(f"This session's {own_preset} model is not at hand", "model")
     if published and not path.is_file():
         raise ReidError(f"The model {model} is not here yet; run: reid-desktop models get {model}")
     preset = options.preset or own_preset or (published and published.name)

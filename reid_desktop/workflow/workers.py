@@ -77,7 +77,12 @@ def cluster(address: str) -> Iterator[Workers]:
         raise ReidError(f"Cannot reach a Dask scheduler at {address}.") from error
     with client:
         size = max(sum(client.nthreads().values()), 4)  # Workers may still be joining.
-        yield Workers(client.get_executor(pure=False), size)
+        try:
+            yield Workers(client.get_executor(pure=False), size)
+        except ReidError:
+            raise
+        except Exception as error:  # A lost scheduler, or a worker without this package.
+            raise ReidError(f"The cluster at {address} failed ({error!r}).") from error
 
 
 def cores() -> int:

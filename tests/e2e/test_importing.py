@@ -1,0 +1,119 @@
+"""The import dialog and the probe dialog, in the real window."""
+
+from datetime import datetime
+
+import pytest
+from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+
+from reid_desktop.gui.importing.dialog import ImportDialog
+from reid_desktop.gui.importing.probe import ProbeDialog
+from reid_desktop.gui.importing.report import ReportDialog
+from tests.importers.samples import picture, pictures, tiny_model, write
+
+
+@pytest.fixture
+def importing(user, dialog):
+    def start(source):
+        user.window.errands.import_from(source)
+        user.wait()
+        return dialog(ImportDialog)
+
+    return start
+
+
+@pytest.fixture
+def answer(user, qtbot):
+    def choose(shown, option, text):
+        field = shown.form.fields[option]
+        assert field.isVisible()
+        field.box.setCurrentText(text)
+        field.box.activated.emit(field.box.currentIndex())
+        assert not shown.confirm.isEnabled()
+        qtbot.waitUntil(
+            lambda: not shown.findChild(QTimer, options=Qt.FindDirectChildrenOnly).isActive()
+        )
+        user.wait()
+
+    return choose
+
+
+def confirm(user, shown):
+    QTest.mouseClick(shown.confirm, Qt.LeftButton)
+    user.wait()
+    catalogue = user.window.bridge.catalogue
+    return [catalogue.item(row) for row in range(len(catalogue))]
+
+
+def test_a_folder_is_previewed_and_then_becomes_a_session(
+    user, importing, answer, dialog, tmp_path
+):
+    folder = pictures(tmp_path / "herd", ["Moon/1.jpg", "Moon/2.jpg", "Star/1.jpg"])
+    write(folder / "Star/2.jpg", "no picture")
+    shown = importing(folder)
+    answer(shown, "folders", "Identities")
+    assert shown.pane.summary.text() == "Folder of images: 4 items, 2 identities."
+    assert "2.jpg" in shown.pane.trouble.text()
+    assert not (tmp_path / "herd.reid").exists()
+    assert [item.identity for item in confirm(user, shown)] == ["Moon", "Moon", "Star"]
+    assert user.window.bridge.path == tmp_path / "herd.reid"
+    assert "Skipped Star/2.jpg" in dialog(ReportDialog).remarks.toPlainText()
+
+
+def test_columns_and_dates_are_asked_for(user, importing, answer, tmp_path):
+    shown = importing(write(pictures(tmp_path, 1) / "m.csv", "Foto,Tag\n0.jpg,03/04/2026\n"))
+    assert not shown.confirm.isEnabled()
+    answer(shown, "columns.path", "Foto")
+    answer(shown, "columns.time", "Tag")
+    assert not shown.confirm.isEnabled()
+    answer(shown, "date_order", "month-first")
+    assert [item.time for item in confirm(user, shown)] == [datetime(2026, 3, 4)]
+
+
+def test_a_model_needs_its_file_and_preset(user, importing, answer, tmp_path):
+    tiny_model(tmp_path / "tiny.onnx")
+    shown = importing(pictures(tmp_path / "in", 3))
+    answer(shown, "describer", "An ONNX model")
+    assert not shown.confirm.isEnabled()
+    shown.form.fields["model"].show_path(tmp_path / "tiny.onnx")
+    answer(shown, "preset", "torchreid")
+    confirm(user, shown)
+    assert user.window.bridge.catalogue.kind.width == 8
+
+
+def test_another_session_can_be_imported(user, importing, demo_path):
+    shown = importing(demo_path)
+    assert shown.pane.summary.text().startswith("Another session")
+    assert len({item.truth for item in confirm(user, shown)}) == 30
+
+
+def search(user, dialog, picture, corners=()):
+    user.window.errands.search_for(picture)
+    user.wait()
+    shown = dialog(ProbeDialog)
+    for move, corner in zip((QTest.mousePress, QTest.mouseRelease), corners, strict=False):
+        move(
+            shown.canvas,
+            Qt.LeftButton,
+            pos=shown.canvas.to_screen().map(QPointF(*corner)).toPoint(),
+        )
+    QTest.keyClick(shown.canvas, Qt.Key_Return)
+    user.wait()
+    catalogue = user.window.bridge.catalogue
+    return catalogue.item(len(catalogue) - 1)
+
+
+def test_a_box_on_a_picture_becomes_the_probe_once(user, review, dialog, ask, tmp_path):
+    still = picture(tmp_path / "still.png", size=(160, 90))
+    for _ in range(2):
+        probe = search(user, dialog, still, [(60, 70), (40, 10)])
+        assert (probe.key, probe.role) == ("still.png@40,10,20,60", "probe")
+        assert ask(user.window.bridge, lambda session: session.current_probe) == probe.key
+
+
+def test_a_pasted_picture_is_kept_beside_the_session(user, review, dialog, tmp_path):
+    probe = search(user, dialog, QImage(str(picture(tmp_path / "clip.png"))))
+    assert probe.box is None
+    assert probe.path.parent == tmp_path / "Demo pictures"
+    assert QImage(str(probe.path)).size().toTuple() == (32, 64)

@@ -1,0 +1,123 @@
+"""Whatever a file holds, a parser gives sound items or a `ReidError`."""
+
+import csv
+import os
+from contextlib import suppress
+from datetime import datetime
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reid_desktop import ReidError
+from reid_desktop.importers.columns import FIELDS
+from reid_desktop.importers.dates import parse_time
+from reid_desktop.importers.detection import read_source
+from reid_desktop.importers.numerals import Numerals
+from reid_desktop.importers.source import ImportOptions
+from tests.importers.samples import pictures
+
+many = settings(max_examples=int(os.environ.get("REID_FUZZ_EXAMPLES", 60)))
+
+AWKWARD = ["", "-1", "1e400", "nan", "1,5", "1.200", '"', "1.jpg", "a.mp4", "03/04/2026", "12:00"]
+AWKWARD += ["0001-01-01T00:00+14:00", "9999-12-31 23:59 -1200", "99999999999", "\0", "²", "probe"]
+cells = st.sampled_from(AWKWARD) | st.integers(0, 12).map(str) | st.text(max_size=4)
+rows = st.lists(st.lists(cells, min_size=1, max_size=10), max_size=5)
+headers = st.lists(st.sampled_from([*FIELDS, "f0", "f1", "", "file"]), max_size=8, unique=True)
+delimiters = st.sampled_from(",;\t ")
+
+
+@pytest.fixture
+def read(tmp_path):
+    pictures(tmp_path / "img1", 3)
+
+    def read(content, name="in.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        with suppress(ReidError):
+            source = read_source(tmp_path / name, ImportOptions(**options))
+            assert all(
+                item.key and (not item.box or min(item.box[2:]) > 0) for item in source.items
+            )
+            assert source.features is None or len(source.features) == len(source.items)
+
+    return read
+
+
+@many
+@given(
+    headers, rows, delimiters, st.sampled_from([[], ["path"]]), st.sampled_from([None, "features"])
+)
+def test_tables(read, header, body, delimiter, first, format):
+    read("\n".join(map(delimiter.join, [first + header, *body])), format=format)
+
+
+@many
+@given(
+    st.lists(st.lists(st.integers(1, 3).map(str) | cells, min_size=5, max_size=11), max_size=6),
+    delimiters,
+)
+def test_tracker_files(read, body, delimiter):
+    text = "\n".join(map(delimiter.join, [list("111199"), *body]))
+    read(text, format="mot", first_frame=1, start=datetime(2026, 1, 1), fps=25)
+
+
+@many
+@given(st.binary(max_size=60), st.sampled_from(["in.csv", "in.npy", "in.npz", "in.mat", "in.h5"]))
+def test_any_bytes(read, content, name):
+    read(content, name)
+
+
+names = st.sampled_from(
+    ["x", "query_f", "gallery_f", "query_cam", "keys", "times", "name", "split", "q"]
+)
+shapes = st.lists(st.integers(0, 3), max_size=4)
+
+
+@many
+@given(st.dictionaries(names, st.tuples(shapes, st.sampled_from("fiU?SD")), max_size=4))
+def test_arrays_of_any_shape(read, tmp_path, arrays):
+    np.savez(tmp_path / "made.npz", **{name: np.ones(*kind) for name, kind in arrays.items()})
+    read((tmp_path / "made.npz").read_bytes(), "in.npz")
+
+
+@many
+@given(st.text("0123456789-/:. TZ+APMr", max_size=25))
+def test_a_time_is_read_or_refused(text):
+    with suppress(ValueError):
+        assert isinstance(parse_time(text, "day-first"), datetime)
+
+
+@many
+@given(
+    st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)).map(
+        lambda t: t.replace(microsecond=0)
+    ),
+    st.sampled_from(
+        ["%Y-%m-%dT%X", "%d.%m.%Y %X", "%d/%m/%y %I:%M:%S %p", "%Y:%m:%d %X", "%d %b %Y %X"]
+    ),
+)
+def test_a_time_comes_back_as_it_was_written(time, pattern):
+    assert parse_time(time.strftime(pattern), "day-first") == time
+
+
+@many
+@given(st.integers(-(10**9), 10**9), st.integers(0, 3), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_a_number_comes_back_in_any_locale(digits, decimals, marks):
+    locale = str.maketrans(",.", marks)
+    value = digits / 10**decimals
+    numerals = Numerals(["0.5".translate(locale)], ";")
+    assert numerals.number(f"{value:,.{decimals}f}".translate(locale)) == value
+
+
+@many
+@given(
+    st.lists(st.text('a ,;\t"\n|é', min_size=1).map("<{}>".format), min_size=1, max_size=4),
+    st.sampled_from(",;\t"),
+)
+def test_any_text_survives_in_a_cell(tmp_path, notes, delimiter):
+    with (tmp_path / "in.csv").open("w", encoding="utf-8", newline="") as file:
+        lines = [("path", "note"), *((f"{n}.jpg", note) for n, note in enumerate(notes))]
+        csv.writer(file, delimiter=delimiter).writerows(lines)
+    items = read_source(tmp_path / "in.csv", ImportOptions()).items
+    assert [item.extra["note"] for item in items] == notes
