@@ -1,6 +1,6 @@
 """Fitting the ensembles, and comparing them on identities that their weak models never saw."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -9,11 +9,13 @@ import numpy as np
 from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.ensemble import METHODS, Method
 from reid_desktop.domain.progress import Progress
-from reid_desktop.learning.discriminant import fit_discriminant
-from reid_desktop.learning.evaluation import Accuracy, match_ranks
+from reid_desktop.learning.axes import unit
+from reid_desktop.learning.discriminant import Scatter
+from reid_desktop.learning.evaluation import Accuracy, plain_precision
 from reid_desktop.learning.evidence import Evidence
 from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.rmel import Pairs, bilinear, fit_published, fit_ranking
+from reid_desktop.learning.rmel import Pairs, fit_published, fit_ranking
+from reid_desktop.learning.trial import Trial
 from reid_desktop.learning.weak_models import (
     AVERAGE,
     CHECKPOINTS,
@@ -25,12 +27,11 @@ from reid_desktop.learning.weak_models import (
     Views,
     WeakModels,
     checkpoint_roots,
-    pair_distances,
 )
 
 FOLDS = 3
-PROBES_PER_FOLD = 400
 RIVALS = 48
+CAUTIONS = 2.5, 0.5, 0.1
 PUBLISHED_NU, RANKING_NU = 1.0, 0.01
 RANK1_TOLERANCE = 0.005
 
@@ -38,7 +39,7 @@ FULL_POOL = [START, LAST, *range(REFITTED, MODELS)]
 """The checkpoints in between add nothing to these, and each costs a pass over the gallery."""
 
 Relearn = Callable[[Ints], Metric]
-"""The metric as it would be without any verdict on the items at these rows."""
+"""The metric as it would be without any verdict on the identities at these rows."""
 
 
 class Comparison(NamedTuple):
@@ -48,73 +49,36 @@ class Comparison(NamedTuple):
     accuracies: dict[Method, Accuracy]
 
 
-class _Trial(NamedTuple):
-    """q probes, ranked against g confirmed items."""
-
-    distances: Floats
-    """(q, g, T), under each weak model."""
-    matches: Mask
-    strangers: Mask
-
-    @classmethod
-    def of(
-        cls, placed: Sequence[Floats], evidence: Evidence, asking: Mask, offered: Mask
-    ) -> "_Trial":
-        probes = np.random.default_rng(0).permutation(np.flatnonzero(asking))[:PROBES_PER_FOLD]
-        gallery = np.flatnonzero(offered)
-        same = evidence.people[probes, None] == evidence.people[gallery]
-        apart = evidence.occasions[probes, None] != evidence.occasions[gallery]
-        return cls(pair_distances(placed, probes, gallery), same & apart, ~same)
-
-    def ranks(self, factor: Floats) -> Iterator[Ints]:
-        scores = -bilinear(self.distances, factor.astype(np.float32))
-        return map(match_ranks, scores, self.matches, self.matches | self.strangers)
-
-    @property
-    def fewest_strangers(self) -> int:
-        return int(self.strangers.sum(axis=1).min())
-
-    def pairs(self, remoteness: Floats, count: int) -> Pairs:
-        """Every true match, and each probe's `count` strangers of least (q, g) remoteness."""
-        rivals = np.argpartition(np.where(self.strangers, remoteness, np.inf), count - 1)
-        different = np.take_along_axis(self.distances, rivals[:, :count, None], axis=1)
-        return Pairs(self.distances[self.matches], np.nonzero(self.matches)[0], different)
-
-
 def compare(
     evidence: Evidence, views: Views, metric: Metric, relearn: Relearn, progress: Progress
 ) -> Comparison:
     """Hold out each third of the identities in turn; then fit on them all."""
     places = np.flatnonzero(evidence.tested)
-    tested, seen = evidence.take(places), [views.take(places)]
-    confirmed = tested.people >= 0
+    tested, seen = evidence.take(places), views.take(places)
+    folds = np.where(evidence.people >= 0, evidence.people % FOLDS, -1)
+    thirds, confirmed = [folds == fold for fold in range(FOLDS)], tested.people >= 0
+    progress("Refitting the metric", 0, 1)
+    scatters = [Scatter.of(views.wide, np.where(held, -1, evidence.people)) for held in thirds]
+    caution = _best_caution(scatters, [held[places] for held in thirds], seen.wide, tested)
     trials, published = [], []
-    for fold in range(FOLDS):
+    for fold, (held, scatter) in enumerate(zip(thirds, scatters, strict=True)):
 
         def report(*_: object, fold: int = fold) -> None:
             progress("Testing on held-out identities", fold, FOLDS)
 
         report()
-        held = (evidence.people >= 0) & (evidence.people % FOLDS == fold)
-        weak = WeakModels(
-            checkpoint_roots(relearn(evidence.rows[held])),
-            fit_discriminant(views.wide, np.where(held, -1, evidence.people)),
-        )
-        placed = weak.place(seen, tested.cameras, tested.tracks, range(MODELS), report)
-        trials.append(_Trial.of(placed, tested, held[places], confirmed))
+        roots = checkpoint_roots(relearn(evidence.rows[held]))
+        weak = WeakModels(roots, scatter.discriminant(caution))
+        placed = weak.place([seen], tested.cameras, tested.tracks, range(MODELS), report)
+        trials.append(Trial.of(placed, tested, held[places], confirmed))
         published.append(_as_published(placed, tested, confirmed & ~held[places]))
     progress("Fitting the ensemble", 0, 1)
     unseen = _hardest_pairs(trials)
-    rankings: dict[Method, list[Ints]] = {method: [] for method in METHODS}
-    for fold, trial in enumerate(trials):
-        full = _as_full(unseen[:fold] + unseen[fold + 1 :])
-        for method, factor in _contenders(published[fold], full).items():
-            rankings[method] += trial.ranks(factor)
-    weak = WeakModels(checkpoint_roots(metric), fit_discriminant(views.wide, evidence.people))
-    placed = weak.place(seen, tested.cameras, tested.tracks, range(CHECKPOINTS), progress)
+    refitted = Scatter.of(views.wide, evidence.people).discriminant(caution)
+    weak = WeakModels(checkpoint_roots(metric), refitted)
+    placed = weak.place([seen], tested.cameras, tested.tracks, range(CHECKPOINTS), progress)
     factors = _contenders(_as_published(placed, tested, confirmed), _as_full(unseen))
-    measured = {method: Accuracy.of(ranks) for method, ranks in rankings.items()}
-    return Comparison(weak, factors, {method: one for method, one in measured.items() if one})
+    return Comparison(weak, factors, _accuracies(trials, unseen, published))
 
 
 def best_method(accuracies: dict[Method, Accuracy]) -> Method:
@@ -125,15 +89,48 @@ def best_method(accuracies: dict[Method, Accuracy]) -> Method:
     return max(eligible, key=lambda method: accuracies[method].map_plain)
 
 
+def _best_caution(
+    scatters: Sequence[Scatter], thirds: Sequence[Mask], vectors: Floats, tested: Evidence
+) -> float:
+    """Less caution is taken only while it gains more than its standard error."""
+
+    def precisions(caution: float) -> Floats:
+        ranks = []
+        for scatter, held in zip(scatters, thirds, strict=True):
+            placed = [unit(vectors @ scatter.discriminant(caution))]
+            ranks += Trial.of(placed, tested, held, tested.people >= 0).ranks(np.ones((1, 1)))
+        return np.array([plain_precision(some) for some in ranks])
+
+    best, reached = CAUTIONS[0], precisions(CAUTIONS[0])
+    for caution in CAUTIONS[1:]:
+        gains = precisions(caution) - reached
+        if gains.mean() <= gains.std() / np.sqrt(len(gains)):
+            break
+        best, reached = caution, reached + gains
+    return best
+
+
+def _accuracies(
+    trials: Sequence[Trial], unseen: list[Pairs], published: Sequence[Floats]
+) -> dict[Method, Accuracy]:
+    """On each third, the full ensemble has the weights that the other two give."""
+    rankings: dict[Method, list[Ints]] = {method: [] for method in METHODS}
+    for fold, trial in enumerate(trials):
+        full = _as_full(unseen[:fold] + unseen[fold + 1 :])
+        for method, factor in _contenders(published[fold], full).items():
+            rankings[method] += trial.ranks(factor)
+    return {method: one for method, ranks in rankings.items() if (one := Accuracy.of(ranks))}
+
+
 def _as_published(placed: Sequence[Floats], evidence: Evidence, known: Mask) -> Floats:
     """The paper's RMEL: the checkpoints only, on the very identities that taught them."""
-    trial = _Trial.of(placed[:CHECKPOINTS], evidence, known, known)
+    trial = Trial.of(placed[:CHECKPOINTS], evidence, known, known)
     at_random = np.random.default_rng(0).random(trial.matches.shape)
     pairs = trial.pairs(at_random, min(RIVALS, trial.fewest_strangers))
     return np.eye(MODELS, CHECKPOINTS) @ fit_published(pairs, PUBLISHED_NU)
 
 
-def _hardest_pairs(trials: Sequence[_Trial]) -> list[Pairs]:
+def _hardest_pairs(trials: Sequence[Trial]) -> list[Pairs]:
     count = min(RIVALS, *(trial.fewest_strangers for trial in trials))
     judges = [LAST, REFITTED, SMOOTHED]
     return [trial.pairs(trial.distances[..., judges].sum(axis=-1), count) for trial in trials]

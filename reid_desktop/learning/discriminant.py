@@ -1,5 +1,7 @@
 """A metric refitted on all confirmed identities at once, in the manner of KISSME and XQDA."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 from scipy.linalg import eigh
 
@@ -10,23 +12,36 @@ DIMENSIONS = 128
 ENOUGH_IDENTITIES = 256
 
 
-def fit_discriminant(vectors: Floats, people: Ints) -> Floats:
-    """The (d, ≤128) map that tells people apart, from (n, d) vectors and (n,) labels or -1."""
-    width = vectors.shape[1]
-    known = vectors[people >= 0]
-    _, labels, sizes = np.unique(people[people >= 0], return_inverse=True, return_counts=True)
-    means = summed(known, labels) / sizes[:, None].astype(np.float32)
-    known -= means[labels]
-    freedom = max(len(labels) - len(sizes), 1)
-    within = (known.T @ known).astype(np.float64) / freedom
-    # Both estimates lean on a prior as far as their samples are few. With little confirmed, the
-    # result is close to the plain cosine, and still serves individuals that it has not seen.
-    noise = max(np.trace(within), 1e-6) / width
-    within += noise * np.sqrt(width / freedom) * np.eye(width)
-    between, overall = means.T @ means / len(means), vectors.T @ vectors / len(vectors)
-    trust = min(1, len(sizes) / ENOUGH_IDENTITIES)
-    between = trust * between + (1 - trust) * np.trace(between) * overall
-    ratios, axes = eigh(between, within)
-    ratios = ratios[-DIMENSIONS:].clip(0)
-    mapping: Floats = axes[:, -DIMENSIONS:] * (ratios / (1 + ratios)) ** 0.75
-    return mapping.astype(np.float32)
+class Scatter(NamedTuple):
+    """How items vary within and between identities: (d, d) each, of trace 1 or nothing."""
+
+    within: Floats
+    between: Floats
+    freedom: int
+    """How many independent differences `within` was estimated from."""
+
+    @classmethod
+    def of(cls, vectors: Floats, people: Ints) -> Self:
+        """From (n, d) centred vectors and their (n,) identities, or -1."""
+        known = vectors[people >= 0]
+        _, labels, sizes = np.unique(people[people >= 0], return_inverse=True, return_counts=True)
+        means = summed(known, labels) / sizes[:, None].astype(np.float32)
+        # The next individual may differ in ways that the confirmed ones do not.
+        trust = min(1, len(sizes) / ENOUGH_IDENTITIES) / 2
+        between = trust * _shape(means) + (1 - trust) * _shape(vectors)
+        return cls(_shape(known - means[labels]), between, max(len(labels) - len(sizes), 1))
+
+    def discriminant(self, caution: float) -> Floats:
+        """The (d, ≤128) map that tells identities apart. Caution keeps it near the plain cosine."""
+        width = len(self.within)
+        prior = caution * np.sqrt(width / self.freedom)
+        within = (self.within + prior * np.eye(width) / width) / (1 + prior)
+        ratios, axes = eigh(self.between, within)
+        ratios = ratios[-DIMENSIONS:].clip(0)
+        mapping: Floats = axes[:, -DIMENSIONS:] * np.sqrt(ratios / (1 + ratios))
+        return mapping.astype(np.float32)
+
+
+def _shape(vectors: Floats) -> Floats:
+    moments = (vectors.T @ vectors).astype(np.float64)
+    return moments / max(float(np.trace(moments)), 1e-12)

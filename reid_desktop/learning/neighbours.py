@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.progress import Progress
+from reid_desktop.learning.axes import unit
 
 NEIGHBOURS = 24
 SAME_CAMERA = 0.05
@@ -47,12 +48,6 @@ class Neighbours(NamedTuple):
         """(n,) from 0 to 1: high for an item that looks like everyone."""
         crowding: Floats = self.cosines.clip(0, 1).sum(axis=1) / NEIGHBOURS
         return crowding
-
-
-def unit(vectors: Floats) -> Floats:
-    """(n, d) rows at length 1. Rows of zeros stay as they are."""
-    lengths: Floats = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / lengths.clip(1e-12)
 
 
 def summed(vectors: Floats, groups: Ints) -> Floats:

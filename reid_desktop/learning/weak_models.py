@@ -8,8 +8,9 @@ import numpy as np
 
 from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.progress import Progress
+from reid_desktop.learning.axes import unit
 from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.neighbours import nearest, summed, unit
+from reid_desktop.learning.neighbours import nearest, summed
 
 CHECKPOINTS = 8
 

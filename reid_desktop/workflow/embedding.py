@@ -100,13 +100,6 @@ def embed(
     return Embedding(store.write_derived("space", arrays))
 
 
-def projected(space: Projection, catalogue: Catalogue, rows: Ints) -> Floats:
-    """These rows' vectors in a space, read a few megabytes at a time."""
-    features, cameras = catalogue.features, catalogue.cameras.codes
-    blocks = np.array_split(rows, 1 + len(rows) * features.shape[1] // 4_000_000)
-    return np.vstack([space.project(features[block], cameras[block]) for block in blocks])
-
-
 def _stored(store: Store, size: int) -> Embedding | None:
     try:
         arrays = dict(store.read_derived("space"))

@@ -17,7 +17,7 @@ from reid_desktop.learning.space import WorkingSpace
 from reid_desktop.storage.array_file import checksum, from_json_array, within
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Record
-from reid_desktop.workflow.embedding import Embedding, projected
+from reid_desktop.workflow.embedding import Embedding
 
 if TYPE_CHECKING:
     from reid_desktop.learning.placement import Placement
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MAX_ITEMS = 2_000_000
 """Placed under the full ensemble, an item takes up to 3.6 KB of memory."""
 
-_BLOCK = 4096
+_BLOCK_VALUES = 2**21
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,9 @@ class TrainingReport:
 class Ensemble:
     """It carries its own working spaces, so it outlives a refit and can serve another session."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.arrays = arrays
+    def __init__(self, arrays: Arrays, method: Method | None = None) -> None:
+        """It ranks by `method`, or else by the one that training adopted."""
+        self.arrays, self._method = arrays, method
         self._placed: tuple[tuple[int, int], Placement] | None = None
 
     @classmethod
@@ -80,7 +81,8 @@ class Ensemble:
         from reid_desktop.learning.weak_models import Views, WeakModels
 
         require_size(catalogue)
-        cameras, factor = catalogue.cameras.codes, self.arrays["factor"]
+        cameras = catalogue.cameras.codes
+        factor = self.arrays[f"factors/{self._method or self.report.adopted}"]
         is_at_home = int(self.arrays["generation"]) == embedding.generation
         narrow, wide = (
             WorkingSpace.from_arrays(within(name, self.arrays)) for name in ("narrow", "wide")
@@ -89,17 +91,21 @@ class Ensemble:
             narrow, wide = (one.recentred(catalogue.features, cameras) for one in (narrow, wide))
 
         def blocks() -> Iterator[Views]:
-            for rows in np.split(catalogue.rows(), range(_BLOCK, len(catalogue), _BLOCK)):
+            for rows in in_blocks(catalogue, catalogue.rows()):
                 progress("Placing the items", int(rows[0]), len(catalogue))
-                yield Views(
-                    embedding.vectors[rows] if is_at_home else projected(narrow, catalogue, rows),
-                    projected(wide, catalogue, rows),
-                )
+                seen = catalogue.features[rows], cameras[rows]
+                usual = embedding.vectors[rows] if is_at_home else narrow.project(*seen)
+                yield Views(usual, wide.linear(*seen))
 
         weak = WeakModels(self.arrays["roots"], self.arrays["discriminant"])
         used = np.flatnonzero(factor.any(axis=1))
         placed = weak.place(blocks(), cameras, own_tracks(tracks), used.tolist(), progress)
         return Placement(placed, factor[used])
+
+
+def in_blocks(catalogue: Catalogue, rows: Ints) -> list[Ints]:
+    """So that no more than a few megabytes of features are read at a time."""
+    return np.array_split(rows, 1 + len(rows) * catalogue.features.shape[1] // _BLOCK_VALUES)
 
 
 def own_tracks(tracks: Ints) -> Ints:

@@ -11,16 +11,22 @@ from reid_desktop.domain.ensemble import MIN_IDENTITIES
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress
+from reid_desktop.learning.axes import unit
 from reid_desktop.learning.evidence import confirmed_labels, gather, occasions_of
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.space import fit_space
 from reid_desktop.storage.array_file import checksum, json_array, under
-from reid_desktop.workflow.embedding import projected
-from reid_desktop.workflow.ensemble import Ensemble, TrainingReport, own_tracks, require_size
+from reid_desktop.workflow.ensemble import (
+    Ensemble,
+    TrainingReport,
+    in_blocks,
+    own_tracks,
+    require_size,
+)
 from reid_desktop.workflow.snapshot import Snapshot, View
 from reid_desktop.workflow.workspace import Workspace, now
 
-WIDE_DIMENSIONS = 768
+WIDE_DIMENSIONS = 512
 
 
 @dataclass(frozen=True)
@@ -44,16 +50,18 @@ def train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     evidence = gather(*_groupings(snapshot), snapshot.vectors, progress)
     progress("Fitting a wider working space", 0, 1)
     assert catalogue.kind
-    wide = fit_space(
-        catalogue.features, catalogue.cameras.codes, catalogue.kind.blocks, WIDE_DIMENSIONS
-    )
-    views = Views(snapshot.vectors[evidence.rows], projected(wide, catalogue, evidence.rows))
+    features, cameras = catalogue.features, catalogue.cameras.codes
+    wide = fit_space(features, cameras, catalogue.kind.blocks, WIDE_DIMENSIONS)
+    parts = [
+        wide.linear(features[rows], cameras[rows]) for rows in in_blocks(catalogue, evidence.rows)
+    ]
+    views = Views(snapshot.vectors[evidence.rows], unit(np.vstack(parts)))
     found = compare(evidence, views, snapshot.metric, partial(_relearned, snapshot), progress)
     adopted = best_method(found.accuracies)
     return Ensemble(
         {
             "report": json_array(TrainingReport(now(), confirmed, adopted, found.accuracies)),
-            "factor": found.factors[adopted],
+            **under("factors", found.factors),
             **found.weak_models._asdict(),
             **under("narrow", embedding.space.to_arrays()),
             **under("wide", wide.to_arrays()),

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.actions import Kind
 from reid_desktop.domain.ensemble import Proposal
+from reid_desktop.domain.wording import counted
 from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
@@ -15,14 +16,13 @@ from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.review.commands import VERDICT_KEYS
 from reid_desktop.gui.review.comparison import Comparison
+from reid_desktop.gui.review.ranking import REACTION_SECONDS
 from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import STRETCH, EmptyState, column, counted, label, row
+from reid_desktop.gui.widgets import STRETCH, EmptyState, column, label, row
 from reid_desktop.workflow.automatic import propose
 from reid_desktop.workflow.session import Session
 
 SHOWN = 16
-SETTLE_SECONDS = 0.25
-"""A key pressed sooner than this was meant for the pair before."""
 
 ANSWERS: dict[Kind, str] = {
     "match": "Accept",
@@ -117,7 +117,7 @@ class ProposalQueue(QWidget):
         self.refresh()
 
     def _answer(self, kind: Kind) -> None:
-        if monotonic() - self._shown_at < SETTLE_SECONDS:
+        if monotonic() - self._shown_at < REACTION_SECONDS:
             self._bridge.said.emit("The pair had only just changed, so that key was ignored.")
         elif shown := self.current:
             self._bridge.call(lambda session: session.judge(shown.probe, shown.item, kind))

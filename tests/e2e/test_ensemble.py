@@ -1,0 +1,100 @@
+"""The Ensemble tab, by key and mouse, on synthetic features."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
+
+from reid_desktop import Session
+from reid_desktop.gui.ensemble import queue, trainer
+from reid_desktop.gui.results.export import ExportDialog
+from tests.crowds import crowd
+
+
+@pytest.fixture
+def open_tab(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(queue, "monotonic", lambda: user.clock)
+
+    def open_with(identities):
+        with Session.create(tmp_path / "case.reid") as session:
+            session.add_features(**crowd(30))
+            for person in range(identities):
+                session.judge(f"p{person:02d}c0", f"p{person:02d}c1", "match")
+        user.open(session.path)
+        user.press("Ctrl+3")
+        return user.window.tabs.panels[2]
+
+    return open_with
+
+
+def words(widget):
+    return " ".join(label.text() for label in widget.findChildren(QLabel) if label.isVisible())
+
+
+def click(widget, name):
+    button = next(b for b in widget.findChildren(QPushButton) if b.text().startswith(name))
+    QTest.mouseClick(button, Qt.LeftButton)
+
+
+def test_with_too_few_identities_it_says_how_many_are_needed(open_tab):
+    panel = open_tab(2)
+    assert "Confirm 4 more" in words(panel)
+    assert not panel.trainer.commands["train"].isEnabled()
+
+
+def test_training_fills_the_queue_and_only_a_key_makes_a_verdict(open_tab, user):
+    panel = open_tab(12)
+    user.press("T")
+    assert "adopted" in words(panel)
+    assert "on 12 confirmed identities" in words(panel)
+    assert len(user.saved_verdicts()) == 12
+    first = panel.queue.current
+    user.press("M")
+    second = panel.queue.current
+    user.press("X")
+    assert user.saved_verdicts()[12:] == [(*first[:2], "match"), (*second[:2], "strong-negative")]
+    assert first.score >= second.score
+    assert "Out of date" in words(panel)
+    user.press("Ctrl+Z", "Ctrl+Z")
+    assert panel.queue.current == first
+    assert "Out of date" not in words(panel)
+
+
+def test_a_quick_second_key_does_not_land_on_the_next_pair(open_tab, user):
+    open_tab(0)
+    user.press("P", "M")
+    user.press("M", pause=0.05)
+    assert len(user.saved_verdicts()) == 1
+
+
+def test_review_goes_on_during_training_which_can_be_cancelled(open_tab, user, qtbot, monkeypatch):
+    panel, go_on, train = open_tab(12), threading.Event(), trainer.train
+    monkeypatch.setattr(trainer, "train", lambda *job: go_on.wait(30) and train(*job))
+    click(panel.trainer, "Train")
+    user.window.bridge.call(lambda session: session.judge("p20c0", "p20c1", "match"))
+    qtbot.waitUntil(lambda: "your 13 confirmed" in words(panel))
+    assert not panel.trainer.commands["train"].isEnabled()
+    click(panel.trainer, "Cancel")
+    go_on.set()
+    user.wait()
+    assert "Ready to train" in words(panel)
+    assert panel.trainer.commands["train"].isEnabled()
+
+
+def test_a_model_starts_a_new_session_from_the_menu(open_tab, user, ask, dialog, tmp_path):
+    panel = open_tab(12)
+    user.press("T")
+    click(panel.trainer, "Export the model")
+    dialog(ExportDialog).reject()
+    ask(user.window.bridge, lambda session: session.export(tmp_path / "m.h5", format="model"))
+    user.window.commands["from_model"].trigger()
+    for name in ("m.h5", "new.reid"):
+        chooser = dialog(QFileDialog)
+        chooser.focusWidget().setText(str(tmp_path / name))
+        chooser.accept()
+    user.wait()
+    user.press("Ctrl+3")
+    assert user.window.bridge.path.name == "new.reid"
+    assert "Trained in another session" in words(user.window.tabs.panels[2])
