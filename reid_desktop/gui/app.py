@@ -1,11 +1,11 @@
 """Starts the application. Nothing heavy is imported before the window is on screen."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -13,25 +13,28 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.gui import theme
-from reid_desktop.gui.desk import Desk
 from reid_desktop.gui.main_window import MainWindow
 from reid_desktop.gui.messages import log, log_file, show_error
 from reid_desktop.resources import resource
 
+DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 LOG_BYTES = 2**20
 
 
 def run(path: Path | None) -> int:
     """Open the window on a session, or on the first screen."""
-    return _run(lambda desk: desk.open(path) if path else None)
+    return _run(lambda window: window.errands.open(path) if path else None)
 
 
 def run_demo(folder: Path | None) -> int:
-    return _run(partial(Desk.open_demo, folder=folder))
+    return _run(lambda window: window.desk.open_demo(folder))
 
 
-def _run(begin: Callable[[Desk], object]) -> int:
+def _run(begin: Callable[[MainWindow], object]) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAYS)):  # Qt would abort.
+        raise ReidError("The window needs a display; 'reid-desktop --help' lists what does not.")
     app = QApplication(sys.argv[:1])
     app.setApplicationName("ReID Desktop")
     app.setDesktopFileName("reid-desktop")
@@ -43,7 +46,7 @@ def _run(begin: Callable[[Desk], object]) -> int:
     # Python would not see Ctrl+C inside Qt's loop. Every verdict is on disk already.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
-    QTimer.singleShot(0, lambda: begin(window.desk))
+    QTimer.singleShot(0, lambda: begin(window))
     return app.exec()
 
 

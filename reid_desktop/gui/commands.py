@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reid_desktop.gui.actions import Command
 from reid_desktop.gui.help import ShortcutsDialog, show_about
@@ -47,13 +46,6 @@ def _always(window: "MainWindow") -> dict[str, Command]:
 
 
 def _in_session(window: "MainWindow") -> dict[str, Command]:
-    def late(name: str) -> Callable[[], Any]:
-        """A function of the bridge and the window, imported when it is asked for."""
-        return lambda: resolve_name(f"reid_desktop.gui.{name}")(window.bridge, window)
-
-    def dialog(name: str) -> Callable[[], object]:
-        return lambda: late(name)().open()
-
     errands = window.errands
     return {
         "picture": Command(
@@ -62,14 +54,12 @@ def _in_session(window: "MainWindow") -> dict[str, Command]:
             ("Ctrl+Shift+O",),
             "image-search-outline",
         ),
-        "export": Command("&Export…", dialog("results.export:ExportDialog"), ("Ctrl+E",), "export"),
-        "merge": Command("&Merge a colleague's session…", late("results.teamwork:merge_session")),
-        "disagreements": Command(
-            "&Disagreements…", dialog("results.disagreements:DisagreementsDialog")
-        ),
+        "export": Command("&Export…", errands.export, ("Ctrl+E",), "export"),
+        "merge": Command("&Merge a colleague's session…", errands.merge),
+        "disagreements": Command("&Disagreements…", errands.disagreements),
         "relink": Command("Re&link moved originals…", errands.relink, icon="link-variant"),
-        "verify": Command("&Verify the session", late("results.verification:verify_session")),
-        "clocks": Command("Camera &clocks…", late("clocks:open_clocks"), icon="clock-edit-outline"),
+        "verify": Command("&Verify the session", errands.verify),
+        "clocks": Command("Camera &clocks…", errands.set_clocks, icon="clock-edit-outline"),
         "close": Command(
             "&Close the session", partial(errands.leave, window.desk.close_session), ("Ctrl+W",)
         ),

@@ -62,6 +62,8 @@ class Desk(Worker):
         self.close_session()
 
     def _load(self, title: str, find: Callable[[Progress], Path], then: Then | None = None) -> None:
+        if any(job.pauses_review for job in self.jobs):  # A double click asks twice.
+            return
         current, operator = self.bridge and self.bridge.path.resolve(), OPERATOR.get()
 
         def work(progress: Progress) -> "Session | None":

@@ -1,4 +1,4 @@
-"""What the window's own commands do: opening, receiving drops, undoing and asking for things."""
+"""What the window's own commands do. A dialog is imported only when it is asked for."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,12 +10,12 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QInputDialog
 
 from reid_desktop.domain.verdicts import Decision
+from reid_desktop.domain.wording import counted
 from reid_desktop.features.files import IMAGE_SUFFIXES
 from reid_desktop.gui.captions import described
 from reid_desktop.gui.choosers import choose_file, choose_folder, choose_target
 from reid_desktop.gui.messages import confirm, inform
 from reid_desktop.gui.preferences import OPERATOR
-from reid_desktop.gui.widgets import counted
 
 if TYPE_CHECKING:
     from reid_desktop.gui.main_window import MainWindow
@@ -26,7 +26,11 @@ class Errands:
         self._window, self._desk = window, window.desk
 
     def open(self, path: Path) -> None:
-        self.leave(partial(self._desk.open, path))
+        """Open a session, or offer to import whatever else is there."""
+        if (path / "session.h5").exists() or path.suffix == ".reid" or not path.exists():
+            self.leave(partial(self._desk.open, path))
+        else:
+            self.import_from(path)
 
     def ask_to_open(self) -> None:
         choose_folder(self._window, "Open a session (a .reid folder)", self.open)
@@ -85,12 +89,10 @@ class Errands:
             inform(self._window, "First open the images to search in, then add this picture.")
         elif is_picture:
             self.search_for(paths[0] if paths else QImage(data.imageData()))
-        elif not paths:
-            self._desk.said.emit("There is no picture or file on the clipboard.")
-        elif (paths[0] / "session.h5").exists():
+        elif paths:
             self.open(paths[0])
         else:
-            self.import_from(paths[0])
+            self._desk.said.emit("There is no picture or file on the clipboard.")
 
     def paste(self) -> None:
         self.receive(QApplication.clipboard().mimeData() or QMimeData())
@@ -108,6 +110,31 @@ class Errands:
         self._desk.said.emit(f"{verb.capitalize()}ne: {described(decision)}")
         if self._window.review:
             self._window.review.return_to(decision)
+
+    def export(self) -> None:
+        from reid_desktop.gui.results.export import ExportDialog
+
+        ExportDialog(self._window.bridge, self._window).open()
+
+    def merge(self) -> None:
+        from reid_desktop.gui.results.teamwork import merge_session
+
+        merge_session(self._window.bridge, self._window)
+
+    def disagreements(self) -> None:
+        from reid_desktop.gui.results.disagreements import DisagreementsDialog
+
+        DisagreementsDialog(self._window.bridge, self._window).open()
+
+    def verify(self) -> None:
+        from reid_desktop.gui.results.verification import verify_session
+
+        verify_session(self._window.bridge, self._window)
+
+    def set_clocks(self) -> None:
+        from reid_desktop.gui.clocks import open_clocks
+
+        open_clocks(self._window.bridge, self._window)
 
     def relink(self) -> None:
         def look_in(folder: Path) -> None:

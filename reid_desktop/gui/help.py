@@ -21,14 +21,7 @@ MOVES = {"Arrows": "Move among the tiles", "Shift+Arrows": "Select several"}
 class ShortcutsDialog(Dialog):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window, "Keyboard shortcuts")
-        groups = {"Everywhere": _keys(window.commands)}
-        if window.review:
-            actions = list(window.review.commands)
-            split = actions.index(window.review.commands["enlarge"])
-            groups = {
-                "Review": _keys(actions[:split]),
-                "Look": MOVES | _keys(actions[split:]),
-            } | groups
+        groups = _tab_keys(window) | {"Everywhere": _keys(window.commands)}
         sheet = QWidget()
         sheet.setLayout(row(*(_table(title, keys) for title, keys in groups.items())))
         scroller = QScrollArea(widgetResizable=True)
@@ -44,6 +37,17 @@ def show_about(parent: QWidget) -> None:
         "The program ranks, and only a person confirms.\n\n"
         f"Unexpected errors are logged in {log_file()}",
     )
+
+
+def _tab_keys(window: "MainWindow") -> dict[str, dict[str, str]]:
+    place = window.tabs.bar.currentIndex()
+    panel = window.tabs.panels[place]
+    if window.review and panel is window.review:
+        actions = list(window.review.commands)
+        split = actions.index(window.review.commands["enlarge"])
+        return {"Review": _keys(actions[:split]), "Look": MOVES | _keys(actions[split:])}
+    keys = _keys(panel.findChildren(QAction))
+    return {window.tabs.bar.tabText(place): keys} if keys else {}
 
 
 def _keys(actions: Iterable[QAction]) -> dict[str, str]:

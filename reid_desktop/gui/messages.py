@@ -23,13 +23,13 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     if isinstance(error, Cancelled):
         return
     if isinstance(error, ReidError):
-        _box(parent, str(error), "alert-circle-outline", "bad").open()
-        return
-    log.error("Unexpected error", exc_info=error)
-    text = (
-        "Something unexpected went wrong. Every verdict that was shown as saved is safe.\n\n"
-        f"{type(error).__name__}: {error}\n\nThe details are in {log_file()}"
-    )
+        text = str(error)
+    else:
+        log.error("Unexpected error", exc_info=error)
+        text = (
+            "Something unexpected went wrong. Every verdict that was shown as saved is safe.\n\n"
+            f"{type(error).__name__}: {error}\n\nThe details are in {log_file()}"
+        )
     # An error in painting comes again with every repaint.
     if all(box.text() != text or box.isHidden() for box in parent.findChildren(QMessageBox)):
         _box(parent, text, "alert-circle-outline", "bad").open()

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from reid_desktop.domain.wording import counted
 from reid_desktop.gui.desk import Desk
 from reid_desktop.gui.jobs import Job, JobDialog, JobProgress
-from reid_desktop.gui.widgets import ElidedLabel, counted, label, row
+from reid_desktop.gui.widgets import ElidedLabel, label, row
 
 if TYPE_CHECKING:
     from reid_desktop.workflow.summary import Summary
@@ -65,6 +66,7 @@ class StatusLine(QWidget):
 
     def _show_counts(self, summary: "Summary") -> None:
         counts = [
+            counted(summary.items, "item"),
             f"{summary.finished:,} of {counted(summary.probes, 'probe')}",
             counted(summary.verdicts, "verdict"),
         ]

@@ -32,6 +32,7 @@ class Tabs(QWidget):
 
     def restart(self, has_session: bool) -> None:
         self.drop_panels()
+        self.bar.clearFocus()
         self.bar.blockSignals(True)
         self.bar.setCurrentIndex(0)
         for place, tab in enumerate(self._tabs):
@@ -46,11 +47,12 @@ class Tabs(QWidget):
             panel.deleteLater()
 
     def _show(self, place: int) -> None:
+        stepping_through = self.bar.hasFocus()
         for panel in self.panels.values():
             panel.hide()
         if place not in self.panels:
             self.panels[place] = self._tabs[place].build()
             self._layout.addWidget(self.panels[place])
         self.panels[place].show()
-        if not self.bar.hasFocus():
+        if not stepping_through:
             self.panels[place].setFocus()

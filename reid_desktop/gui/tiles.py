@@ -13,8 +13,9 @@ from PySide6.QtCore import (
     QSize,
     QStringListModel,
     Qt,
+    Signal,
 )
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from reid_desktop.gui import captions
@@ -28,6 +29,7 @@ Index = QModelIndex | QPersistentModelIndex
 PADDING = 5
 MARK = 22
 SCROLL_BAR = 10
+BY_KEYBOARD = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 
 
 class Tile(NamedTuple):
@@ -45,6 +47,8 @@ class Tile(NamedTuple):
 
 class TileGrid(QListView):
     """`side` is that of a square picture; other shapes get the same area."""
+
+    focused = Signal()
 
     def __init__(self, bridge: Bridge, name: str, side: int = 110, captioned: bool = True) -> None:
         super().__init__()
@@ -110,6 +114,12 @@ class TileGrid(QListView):
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here, and must not move the cursor."""
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() in BY_KEYBOARD and not self.selectedIndexes():
+            self.select(tile.key for tile in self.tiles[:1])
+        self.focused.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

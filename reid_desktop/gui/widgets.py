@@ -54,10 +54,6 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def button(
     text: str, on_click: Callable[[], object], icon_name: str = "", look: ButtonLook = "plain"
 ) -> QPushButton:

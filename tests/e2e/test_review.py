@@ -25,7 +25,7 @@ def test_a_right_click_saves_a_match_and_ranks_again(user, review, qtbot):
     assert keys(review.tray.grid) == [clicked]
     with Session.open(user.window.bridge.path, read_only=True) as session:
         assert keys(review.grid)[:20] == [c.key for c in session.rank(probe, 20)]
-    qtbot.waitUntil(lambda: user.window.status.counts.text() == "1 of 9 probes · 1 verdict")
+    qtbot.waitUntil(lambda: "1 of 9 probes · 1 verdict" in user.window.status.counts.text())
     qtbot.waitUntil(lambda: review.learning.chart.ranks == [4])
 
 
@@ -66,7 +66,7 @@ def test_several_tiles_are_one_step_to_undo_and_redo(user, review):
 def test_undo_goes_back_to_the_probe_and_the_tile(user, review):
     probe, item = review.page.probe, keys(review.grid)[2]
     user.press("Right", "Right", "M", "Return", "Ctrl+Z")
-    assert (review.page.probe, review.selection) == (probe, [item])
+    assert (review.page.probe, review.selection.keys) == (probe, [item])
 
 
 def test_keys_pressed_during_a_rerank_go_to_the_tiles_on_show(user, review):
@@ -88,7 +88,7 @@ def test_keys_pressed_before_a_rerank_is_noticed_go_to_the_earlier_order(user, r
     shown = keys(review.grid)
     user.click(review.grid, 10)
     user.press("M")
-    assert review.selection != [shown[11]]
+    assert review.selection.keys != [shown[11]]
     user.press("L", "Right", "L", pause=0.1)
     assert [item for _, item, _ in user.saved_verdicts()] == [shown[10], shown[11], shown[13]]
     user.press("Right", pause=0.1)
@@ -126,6 +126,8 @@ def test_the_window_says_when_a_match_makes_passed_over_images_likely(user, sess
     review = user.open(session.path)
     user.press("M")
     assert review.notice.text.text() == "The match has made 1 passed-over image likely."
+    user.press("B", "N")
+    assert "likely" not in review.notice.text.text()
 
 
 def test_the_grid_grows_on_scroll(user, review, qtbot):
@@ -166,6 +168,20 @@ def test_a_match_is_taken_back_from_the_tray(user, review):
     user.click(review.tray.grid, 0)
     user.press("Del")
     assert (user.saved_verdicts(), keys(review.grid)[:50]) == ([], before[:50])
+
+
+def test_a_click_on_the_cursor_takes_the_keys_back_from_the_tray(user, review):
+    user.press("M")
+    user.click(review.tray.grid, 0)
+    user.click(review.grid, 0)
+    clicked = keys(review.grid)[0]
+    user.press("L")
+    assert user.saved_verdicts()[1][1:] == (clicked, "look-alike")
+
+
+def test_the_tray_is_reached_by_keyboard(user, review):
+    user.press("M", "Shift+Tab", "Del")
+    assert user.saved_verdicts() == []
 
 
 @pytest.mark.parametrize(("choice", "together"), [("keep", True), ("overrule", False)])

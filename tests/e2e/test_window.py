@@ -9,12 +9,20 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QFileDialog, QLabel, QLineEdit
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+)
 
 from reid_desktop import ReidError, Session
 from reid_desktop.gui.clocks import ClocksDialog
 from reid_desktop.gui.help import ShortcutsDialog
+from reid_desktop.gui.widgets import Dialog
 from reid_desktop.workflow.demo import create
 
 
@@ -57,6 +65,29 @@ def test_a_recent_session_carries_on_where_it_was(user, review):
 def test_a_dropped_session_opens(user, demo_path):
     drop(user, demo_path)
     assert user.window.bridge.path == demo_path
+
+
+def test_a_dropped_folder_is_imported_and_a_pasted_picture_becomes_the_probe(
+    user, tmp_path, dialog, qtbot
+):
+    (tmp_path / "crops").mkdir()
+    for colour in ("red", "green", "blue"):
+        Image.new("RGB", (20, 40), colour).save(tmp_path / f"crops/{colour}.png")
+    drop(user, tmp_path / "crops")
+    dialog(Dialog).accept()
+    qtbot.waitUntil(
+        lambda: bool(user.window.review and user.window.review.has_page), timeout=60_000
+    )
+    user.wait()
+    picture = QImage(30, 60, QImage.Format_RGB32)
+    picture.fill("#0505f0")
+    QApplication.clipboard().setImage(picture)
+    user.press("Ctrl+V")
+    dialog(Dialog).accept()
+    user.wait()
+    QApplication.clipboard().clear()
+    assert user.window.review.page.total == 3
+    assert user.window.review.grid.tiles[0].key.endswith("blue.png")
 
 
 def test_a_session_in_use_is_refused_and_the_open_one_stays(user, review, people, dialog):
@@ -108,6 +139,8 @@ def test_closing_asks_before_it_stops_a_job(user, review, dialog):
 def test_verdict_keys_do_nothing_on_another_tab(user, review):
     user.press("Ctrl+4", "M", "X")
     assert user.saved_verdicts() == []
+    user.press("Ctrl+1", "Right")
+    assert review.grid.currentIndex().row() == 1
 
 
 def test_a_camera_clock_is_corrected(user, review, dialog):

@@ -48,12 +48,12 @@ def _verdicts(panel: "ReviewPanel") -> dict[str, Command]:
         text, icon, colour = VERDICTS[kind]
         run = partial(panel.judge, kind)
         commands[kind] = Command(
-            text, run, (key,), icon, colour, hint, lambda: bool(panel.selection)
+            text, run, (key,), icon, colour, hint, lambda: bool(panel.selection.keys)
         )
     return commands | {
         "retract": Command(
             "Take back the verdict", panel.retract, ("Del", "Backspace"), "backspace-outline",
-            enabled=lambda: not panel.page.verdicts.keys().isdisjoint(panel.selection),
+            enabled=lambda: not panel.page.verdicts.keys().isdisjoint(panel.selection.keys),
         ),
         "none": Command(
             "None of these", panel.pass_over, ("N",), "eye-off-outline",
@@ -88,8 +88,8 @@ def _probes(panel: "ReviewPanel") -> dict[str, Command]:
         ),
         "find": Command("Find a probe", panel.probes.search.setFocus, ("Ctrl+F",), "magnify"),
         "search_for": Command(
-            "Use as the probe", lambda: reviewer.go_to(panel.selection[0]), ("P",), "target",
-            enabled=lambda: len(panel.selection) == 1,
+            "Use as the probe", lambda: reviewer.go_to(panel.selection.keys[0]), ("P",), "target",
+            enabled=lambda: len(panel.selection.keys) == 1,
         ),
     }  # fmt: skip
 

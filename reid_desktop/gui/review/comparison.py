@@ -53,22 +53,25 @@ class Side(QWidget):
         self.whole_frame = False
         self.picture = Picture(role, zoom)
         self.title, self.caption = ElidedLabel(role, "heading"), ElidedLabel(look="muted")
+        self.name = ElidedLabel(look="muted")
         self.warning = IconLabel("link-variant-off", "warning", 16)
         self.warning.hide()
         self.loader = OriginalLoader(self)
         self.loader.loaded.connect(self._show_original)
-        self.setLayout(column(row(self.title, self.warning), self.picture, self.caption, spacing=4))
+        self.setLayout(
+            column(row(self.title, self.warning), self.picture, self.caption, self.name, spacing=2)
+        )
         bridge.thumbnails.decoded.connect(self._fill_in)
 
     def show_item(self, key: str | None, note: str | None = None) -> None:
         item = self._bridge.item(key) if key else None
-        note = note or (key and captions.short_name(key))
         self.title.setText(f"{self._role} · {note}" if note else self._role)
         if item == self.item:
             return
         self.item = item
         parts = (item.camera and captions.place(item), captions.moment(item)) if item else ()
         self.caption.setText(" · ".join(filter(None, parts)))
+        self.name.setText(captions.short_name(item.key) if item else "")
         self.setToolTip(tooltip(captions.details(item)) if item else "")
         self._load()
 
@@ -79,6 +82,8 @@ class Side(QWidget):
     def _load(self) -> None:
         self.picture.show_pixmap(None)
         self._fill_in()
+        if not (self.item and self.item.path):
+            self.warning.hide()
         self.loader.want(self.item, self.whole_frame)
 
     def _fill_in(self) -> None:

@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
+from reid_desktop.domain.wording import counted
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import ElidedLabel, button, column, counted, row
+from reid_desktop.gui.widgets import ElidedLabel, button, column, row
 
 
 class GroupStrip(QWidget):
@@ -13,6 +14,7 @@ class GroupStrip(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge = bridge
+        self._key: str | None = ""
         self.title = ElidedLabel(look="heading")
         self.grid = TileGrid(bridge, "Images of the selected candidate", side=84)
         self.grid.make_strip()
@@ -22,11 +24,15 @@ class GroupStrip(QWidget):
         self.hide()
 
     def follow(self, key: str | None) -> None:
-        if key is None:
-            self.title.clear()
-            self.grid.show_tiles([])
-        elif self.isVisible():
-            self._bridge.read(lambda s: (s.name_of(key), s.confirmed(key)), self._show)
+        if self.isVisible() and key != self._key:
+            self._key = key
+            self._bridge.read(
+                lambda s: (s.name_of(key), s.confirmed(key)) if key else (None, []), self._show
+            )
+
+    def forget(self) -> None:
+        """The group may have changed, so the next `follow` reads it again."""
+        self._key = ""
 
     def _show(self, group: tuple[str | None, list[str]]) -> None:
         name, keys = group

@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QFrame, QPushButton
 
+from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import OUTCOMES
 from reid_desktop.gui.review.page import Page
-from reid_desktop.gui.widgets import ElidedLabel, IconLabel, counted, row
+from reid_desktop.gui.widgets import ElidedLabel, IconLabel, row
 
 FIRST_STEPS = "Find the probe among these. Select a tile and press M, or right-click it."
 

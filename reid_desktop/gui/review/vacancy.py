@@ -1,9 +1,12 @@
 """The Review tab of a session that has no probe yet."""
 
+from PySide6.QtCore import Qt
+
+from reid_desktop.domain.wording import counted
 from reid_desktop.gui.actions import Actions
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.jobs import Job
-from reid_desktop.gui.widgets import EmptyState, button, counted
+from reid_desktop.gui.widgets import EmptyState, button
 
 
 class Vacancy(EmptyState):
@@ -15,16 +18,18 @@ class Vacancy(EmptyState):
         super().__init__("image-search-outline", "", "", *self._buttons)
         self._bridge = bridge
         self.setFocusProxy(self._buttons[0])
-        bridge.items_changed.connect(self._explain)
+        bridge.changed.connect(self._explain)
         bridge.job_started.connect(self._follow)
         self._explain()
 
     def _follow(self, job: Job) -> None:
-        job.finished.connect(self._explain)
+        job.finished.connect(self._explain, Qt.ConnectionType.QueuedConnection)
         self._explain()
 
     def _explain(self) -> None:
         jobs, size = self._bridge.jobs, len(self._bridge.catalogue)
+        if self._bridge.unsaved and not jobs:  # An import is being taken in.
+            return
         if jobs:
             self.say(jobs[0].title, "Review starts when this is done. Progress is shown below.")
         elif size:

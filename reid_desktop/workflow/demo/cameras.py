@@ -26,13 +26,14 @@ class Camera:
     light: tuple[float, float, float]
     haze: int
 
-    def photograph(self, person: Person, rng: Random) -> Image.Image:
+    def photograph(self, person: Person, warmth: float, rng: Random) -> Image.Image:
+        """`warmth` tints the camera's own light, from blue below 0 to orange above."""
         left, top = rng.randrange(SCENE[0] - WIDTH), rng.randrange(SCENE[1] - HEIGHT)
         picture = self._scene.crop((left, top, left + WIDTH, top + HEIGHT))
         figure = _pose(person, rng)
         picture.paste(figure, mask=figure)
-        exposure = rng.uniform(0.82, 1.14)
-        gains = [exposure * gain * rng.uniform(0.96, 1.04) for gain in self.light]
+        exposure, weather = rng.uniform(0.72, 1.18), (1 + warmth, 1, 1 - warmth)
+        gains = [exposure * gain * tint for gain, tint in zip(self.light, weather, strict=True)]
         red, green, blue = (gain * (1 - self.haze / 255) for gain in gains)
         matrix = (red, 0, 0, self.haze, 0, green, 0, self.haze, 0, 0, blue, self.haze)
         return picture.convert("RGB", matrix)
@@ -60,7 +61,7 @@ CAMERAS = (
     Camera("Entrance", (196, 190, 178), (96, 122, 140), (158, 154, 148), (1.04, 1.02, 0.98), 6),
     Camera("Hall", (206, 186, 156), (132, 92, 62), (186, 170, 146), (1.08, 0.94, 0.72), 10),
     Camera("Platform", (150, 158, 166), (70, 86, 112), (124, 128, 134), (0.82, 0.96, 1.14), 16),
-    Camera("Car park", (140, 142, 136), (84, 88, 86), (106, 108, 108), (0.72, 0.82, 0.7), 8),
+    Camera("Car park", (140, 142, 136), (84, 88, 86), (106, 108, 108), (0.86, 0.94, 0.8), 8),
     Camera("Garden", (126, 150, 104), (70, 108, 66), (184, 172, 152), (1.12, 1.1, 1.02), 30),
 )
 
