@@ -4,7 +4,6 @@ The codes never change as the metric learns: aᵀMg is the product of g with the
 the query that moves.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,27 +13,24 @@ from msgspec.structs import replace
 from reid_desktop.domain.actions import Lesson
 from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.learning.hvil import PAGE, Metric, draw_lesson
-from reid_desktop.learning.index import HashIndex, Scan, products, sample_rows
+from reid_desktop.learning.index import HashIndex, Scan, sample_rows
 from reid_desktop.learning.ranking import TINY, top_rows
+from reid_desktop.learning.rescoring import ROUNDING, Scorer, cosine, nearness
 
-Score = Callable[[Floats, Floats], Floats]
-"""From qᵀMg and gᵀMg to a score, higher for better."""
-
-ROUNDING = 1e-5
 SHORTEST = 512
 """A shorter shortlist would save no time worth having."""
 FEW = 2000
 """So few allowed rows are simply all scored."""
 LATE_SHARE = 0.05
 """A shortlist is too short if more of the best than this came from its second half."""
-SHARED_SCAN = 0.93
+PULL = 1.5
+SHARED_SCAN = 0.88
 """The cosine to their mean down to which several queries share one scan."""
 STALE_SCAN = 0.95
 """The cosine down to which a lesson makes do with the scan for an earlier metric."""
-SPARE = 32
-"""How many more than the best by qᵀMg are scored, to learn the spread of gᵀMg."""
+DEEP = 0.6
+"""With this share of a shortlist ahead of an item, many more are ahead of it elsewhere."""
 DEPTH_SAMPLE = 2048
-BLOCK = 4096
 
 
 @dataclass
@@ -59,53 +55,40 @@ class IndexedSearch:
 
     def near(self, anchors: Floats, allowed: Mask, count: int) -> Ints:
         """A shortlist for (k, d) vectors, which need not be items."""
-        matrix = self._metric.matrix.astype(np.float32)
-        available = int(np.count_nonzero(allowed))
-        found = []
-        for queries in _bundles(_blended_queries(anchors, matrix)):
-            lookup = self._look_up(self._aim(queries.mean(axis=0), matrix))
-            size = self.size_for(count)
+        scorer, found = self._scorer(), []
+        queries = _blended_queries(anchors, scorer.matrix)
+        centred = _unit(queries) - self._index.centre
+        for bundle in _bundles(centred, np.arange(len(queries))):
+            lookup = self._look_up(aim_of(centred[bundle].mean(axis=0), scorer.matrix))
             if len(anchors) == 1:
                 self._around_probe = lookup  # The verdict that follows will want the same scan.
-            while True:
-                rows = self._draw(lookup, size, allowed, available)
-                numerators = products(self._vectors, rows, matrix @ queries.T).max(axis=1)
-                scores = self._scores(rows, numerators, _cosine, matrix, count, available)
-                best = top_rows(scores, np.ones(len(rows), np.bool_), count, ROUNDING)
-                late = np.count_nonzero(best >= len(rows) // 2)
-                if len(rows) == available or late <= LATE_SHARE * len(best):
-                    break
-                size *= 3
-            found.append(rows[best])
+            found.append(self._best(lookup, scorer, queries[bundle], allowed, count))
         return np.unique(np.concatenate(found))
 
     def lesson(self, probe: int, item: int, others: Mask, *, is_match: bool) -> Lesson | None:
         available = int(np.count_nonzero(others))
         if not available:
             return None
-        matrix = self._metric.matrix.astype(np.float32)
-        query, clicked = self._vectors[probe] @ matrix, self._vectors[item]
-        aim = self._aim(self._vectors[probe], matrix)
+        scorer, query = self._scorer(), self._vectors[probe]
+        aim = aim_of(query - self._index.centre, scorer.matrix)
         if not self._around_probe or self._around_probe.aim @ aim < STALE_SCAN:
             self._around_probe = self._look_up(aim)
         rows = self._draw(self._around_probe, self.size_for(PAGE), others, available)
-        numerators = products(self._vectors, rows, query)
-        nearness = float((2 * query - clicked @ matrix) @ clicked)
-        # With a typical gᵀMg, a larger product than this puts an item ahead of the clicked one.
-        level = (nearness + float(np.vdot(self._metric.matrix, self._metric.moments))) / 2
-        ahead = int(np.count_nonzero(numerators > level))
-        is_deep = len(rows) < available and ahead > 0.75 * len(rows)
+        glance = scorer.glance(rows, query[None])
+        pulled, clicked = query @ scorer.matrix, self._vectors[item]
+        level = float((2 * pulled - clicked @ scorer.matrix) @ clicked)
+        ahead = int(np.count_nonzero(nearness(glance.products, glance.guesses) > level))
+        is_deep = len(rows) < available and ahead > DEEP * len(rows)
         if is_deep and not is_match:
             return None  # This far down, a page further on is no farther: nothing to push towards.
-        count = 1 if is_deep else ahead + (1 if is_match else 2 * PAGE)
-        scores = self._scores(rows, numerators, _nearness, matrix, count, available)
-        own = float(query @ self._vectors[probe])
-        lesson = draw_lesson(
-            own - scores, own - nearness, available + 1, is_match=is_match, rows=rows
-        )
+        count = 1 if is_deep else ahead + (1 if is_match else PAGE)
+        own = float(pulled @ query)
+        distances = own - scorer.scores(glance, nearness, count if available > FEW else available)
+        lesson = draw_lesson(distances, own - level, available + 1, is_match=is_match, rows=rows)
         if lesson and is_deep:  # A match weighs log k, so an estimate of k will do.
             sampled, sample = self._sample
-            share = np.mean((sample @ query > level) & others[sampled])
+            typical = np.vdot(self._metric.matrix, self._metric.moments)
+            share = np.mean((nearness(sample @ pulled, typical) > level) & others[sampled])
             return replace(lesson, ahead=min(max(ahead, int(share * len(others))), available))
         return lesson
 
@@ -117,13 +100,24 @@ class IndexedSearch:
         rows = sample_rows(len(self._vectors), DEPTH_SAMPLE)
         return rows, self._vectors[rows]
 
-    def _aim(self, query: Floats, matrix: Floats) -> Floats:
-        """The (d,) direction to hash for a query q: halfway from Mq to q.
+    def _scorer(self) -> Scorer:
+        return Scorer(self._vectors, self._index.centre, self._metric.matrix)
 
-        Mq alone would order the items by qᵀMg and ignore gᵀMg, which favours those around q.
-        """
-        centred = _unit(query) - self._index.centre
-        return _unit(_unit(centred @ matrix) + _unit(centred))
+    def _best(
+        self, lookup: _Lookup, scorer: Scorer, queries: Floats, allowed: Mask, count: int
+    ) -> Ints:
+        """Lengthen the shortlist until its second half adds next to nothing."""
+        available = int(np.count_nonzero(allowed))
+        size, tolerated = self.size_for(count), LATE_SHARE
+        while True:
+            rows = self._draw(lookup, size, allowed, available)
+            glance = scorer.glance(rows, queries)
+            scores = scorer.scores(glance, cosine, count if available > FEW else available)
+            best = top_rows(scores, np.ones(len(rows), np.bool_), count, ROUNDING)
+            if len(rows) == available or np.mean(best >= len(rows) // 2) <= tolerated:
+                return rows[best]
+            # Where the measured recall was too hopeful, the stragglers thin out slowly too.
+            size, tolerated = 3 * size, LATE_SHARE / 2
 
     def _look_up(self, aim: Floats) -> _Lookup:
         return _Lookup(aim, self._index.scan(aim))
@@ -140,47 +134,6 @@ class IndexedSearch:
                 return rows
         return self._index.shortlist(lookup.scan, size, allowed)
 
-    def _scores(
-        self,
-        rows: Ints,
-        numerators: Floats,
-        score: Score,
-        matrix: Floats,
-        count: int,
-        available: int,
-    ) -> Floats:
-        """(m,) scores; −∞ for rows that no gᵀMg like the leaders' would lift among the best."""
-        scores = np.full(len(rows), -np.inf, np.float32)
-        leaders, rest = np.split(
-            np.argsort(-numerators), [FEW if available <= FEW else count + SPARE]
-        )
-        norms = _norms(self._vectors, rows[leaders], matrix)
-        scores[leaders] = score(numerators[leaders], norms)
-        if len(rest):
-            extremes = norms.min(keepdims=True), norms.max(keepdims=True)
-            hopes = np.maximum(*(score(numerators[rest], norm) for norm in extremes))
-            rest = rest[hopes >= np.partition(scores[leaders], -count)[-count] - ROUNDING]
-            scores[rest] = score(numerators[rest], _norms(self._vectors, rows[rest], matrix))
-        return scores
-
-
-def _cosine(numerators: Floats, norms: Floats) -> Floats:
-    return numerators / np.sqrt(np.maximum(norms, TINY))
-
-
-def _nearness(numerators: Floats, norms: Floats) -> Floats:
-    """pᵀMp − D(p, g)."""
-    return 2 * numerators - norms
-
-
-def _norms(vectors: Floats, rows: Ints, matrix: Floats) -> Floats:
-    """(m,) gᵀMg, which costs d times as much as a product with the query."""
-    norms = np.empty(len(rows), np.float32)
-    for first in range(0, len(rows), BLOCK):
-        block = vectors.take(rows[first : first + BLOCK], axis=0)
-        norms[first : first + BLOCK] = np.vecdot(block @ matrix, block)
-    return norms
-
 
 def _blended_queries(anchors: Floats, matrix: Floats) -> Floats:
     """(k, d) anchors -> (k, d) queries q such that `ranking.blend` is max qᵀMg / √(gᵀMg)."""
@@ -190,16 +143,24 @@ def _blended_queries(anchors: Floats, matrix: Floats) -> Floats:
     return queries
 
 
-def _bundles(queries: Floats) -> list[Floats]:
-    """Split (k, d) queries into groups that each lie close to their own mean."""
-    directions = _unit(queries)
-    closeness = directions @ _unit(queries.mean(axis=0))
-    if len(queries) == 1 or closeness.min() >= SHARED_SCAN:
-        return [queries]
+def aim_of(centred: Floats, matrix: Floats) -> Floats:
+    """The (d,) direction to hash for a query q: most of the way from q to Mq.
+
+    Mq alone would order the items by qᵀMg and ignore gᵀMg, which favours those around q.
+    """
+    return _unit(PULL * _unit(centred @ matrix) + _unit(centred))
+
+
+def _bundles(centred: Floats, places: Ints) -> list[Ints]:
+    """Split these of (k, d) queries into groups that each lie close to their own mean."""
+    directions = _unit(centred[places])
+    closeness = directions @ _unit(centred[places].mean(axis=0))
+    if len(places) == 1 or closeness.min() >= SHARED_SCAN:
+        return [places]
     apart = directions @ directions[closeness.argmin()] > closeness
     if apart.all() or not apart.any():
-        apart = np.arange(len(queries)) == 0
-    return _bundles(queries[apart]) + _bundles(queries[~apart])
+        apart = np.arange(len(places)) == 0
+    return _bundles(centred, places[apart]) + _bundles(centred, places[~apart])
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -55,7 +55,7 @@ def _guide_from_file(snapshot: Snapshot, path: Path) -> Guide:
     ours = snapshot.catalogue.kind
     assert ours
     features: Matrix
-    if path.is_dir() or is_session(path):
+    if not path.is_file() or is_session(path):
         store = open_store(path, read_only=True)
         catalogue = Catalogue(store.shards)
         store.close()

@@ -17,6 +17,7 @@ NONE, SESSION, FILE, CAMERAS = SOURCES = (
     "An exported session or feature file",
     "Cameras of this session",
 )
+CAMERAS_IN_VIEW = 6
 SOURCE_ADVICE = "Similar images from elsewhere guide the index where this session has few."
 BITS_ADVICE = "More bits take more space, and keep the shortlist shorter."
 
@@ -29,7 +30,6 @@ class IndexForm(QWidget):
         self.kind.currentTextChanged.connect(self._show_kind)
         self.choose = button("Choose…", self._ask_for_path)
         self.cameras = accessible(QListWidget(), "Source cameras")
-        self.cameras.setMaximumHeight(150)
         self.bits = accessible(QSpinBox(minimum=MIN_BITS, maximum=MAX_BITS, singleStep=16), "Bits")
         self.bits.setValue(DEFAULT_BITS)
         self.methods = accessible(QComboBox(), "Method")
@@ -57,6 +57,8 @@ class IndexForm(QWidget):
         for name in names:
             state = Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
             QListWidgetItem(name, self.cameras).setCheckState(state)
+        lines = min(len(names), CAMERAS_IN_VIEW)
+        self.cameras.setFixedHeight(lines * self.cameras.sizeHintForRow(0) + 4)
 
     @property
     def method(self) -> Method:

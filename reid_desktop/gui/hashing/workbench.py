@@ -72,8 +72,8 @@ class Workbench(QWidget):
             self._pages.setCurrentIndex(0)
         elif is_new:
             self.vacancy.say("Measuring the index", "")
+            self._pages.setCurrentIndex(0)
             self.bridge.job("Measuring the index", index_trials.report, self._show, self._fail)
-            self.search.refresh()
 
     def _build(self) -> None:
         try:
@@ -92,8 +92,10 @@ class Workbench(QWidget):
         self._choices.setEnabled(False)
 
     def _show(self, report: index_trials.IndexReport) -> None:
-        self.figures.show_report(report)
-        self._pages.setCurrentIndex(self._index is not None)
+        if self._index:  # It may have been removed meanwhile.
+            self.figures.show_report(report)
+            self.search.refresh()
+            self._pages.setCurrentIndex(1)
 
     def _fail(self, error: BaseException) -> None:
         self._index = None
