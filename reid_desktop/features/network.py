@@ -111,8 +111,8 @@ class _Network:
 
     def _run_batch(self, pixels: Pixels, preset: Preset) -> Floats:
         size = self._fixed_batch or len(pixels)
-        planes = np.zeros((size, 3, *pixels.shape[1:3]), np.float32)
-        planes[: len(pixels)] = pixels.transpose(0, 3, 1, 2)
+        filled = pixels if len(pixels) == size else np.resize(pixels, (size, *pixels.shape[1:]))
+        planes = filled.transpose(0, 3, 1, 2).astype(np.float32, order="C")
         if not preset.raw:
             planes -= _IMAGENET_MEAN
             planes /= _IMAGENET_DEVIATION

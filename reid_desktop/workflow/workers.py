@@ -12,6 +12,8 @@ from multiprocessing.connection import Connection, wait
 from threading import Thread
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from reid_desktop.domain.errors import ReidError
 
 Job = TypeVar("Job")
@@ -103,10 +105,11 @@ def _awaited(future: Future[Result], waiting: Callable[[], None]) -> Result:
 
 
 def _settle_in(lifeline: Connection) -> None:
-    import numpy  # noqa: F401  Its threads can be limited only once it is loaded.
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
+    # Once it has freed a large block, glibc stops mapping and unmapping every smaller one.
+    np.empty(30_000_000, np.uint8)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle.
     Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
 
