@@ -94,6 +94,7 @@ def _action(owner: QWidget, command: Command) -> QAction:
     action.setWhatsThis(command.hint)
     if command.icon:
         action.setIcon(icon(command.icon, command.colour))
-    action.triggered.connect(lambda: command.run())
+    # Asked again, since a quick second key can come before the next `refresh`.
+    action.triggered.connect(lambda: command.enabled() and command.run())
     owner.addAction(action)
     return action

@@ -194,8 +194,9 @@ class _TilePainter(QStyledItemDelegate):
         if self.lines:
             self._paint_caption(painter, room, tile)
         if tile.mark:
+            side = min(MARK, room.width() // 3 + 2)
             paint_mark(
-                painter, QRect(room.right() - MARK - 2, room.top() + 3, MARK, MARK), tile.mark
+                painter, QRect(room.right() - side - 1, room.top() + 2, side, side), tile.mark
             )
         if tile.rose:
             paint_mark(painter, QRect(room.left() + 3, room.top() + 3, 16, 16), captions.ROSE)

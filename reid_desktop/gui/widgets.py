@@ -127,17 +127,16 @@ class Dialog(QDialog):
 
 
 class ElidedLabel(QLabel):
-    """One line that is shortened in the middle, so a long name cannot widen the window."""
+    """One line that is shortened where `cut` says, so a long name cannot widen the window."""
 
     def __init__(self, text: str = "", look: TextLook = "plain") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("look", look)
+        self.cut = Qt.TextElideMode.ElideMiddle
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
-        )
+        text = self.fontMetrics().elidedText(self.text(), self.cut, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil, log10
-from statistics import median
+from statistics import geometric_mean
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
@@ -24,7 +24,7 @@ class LearningPlot(QWidget):
         )
         self.setToolTip(
             "How far down the first match of each probe was, oldest first.\n"
-            f"The line is the median of the last {RECENT}. It falls as the session learns."
+            f"The line is the geometric mean of the last {RECENT}. It falls as the session learns."
         )
 
     def show_ranks(self, ranks: Sequence[int]) -> None:
@@ -62,7 +62,7 @@ class _Chart(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(colours.muted, 4, c=Qt.PenCapStyle.RoundCap))
             painter.drawPoints([point(*dot) for dot in enumerate(ranks)])
-            trend = (median(ranks[: place + 1][-RECENT:]) for place in range(len(ranks)))
+            trend = (geometric_mean(ranks[: place + 1][-RECENT:]) for place in range(len(ranks)))
             painter.setPen(QPen(colours.accent, 2))
             painter.drawPolyline([point(*dot) for dot in enumerate(trend)])
 
@@ -71,5 +71,10 @@ def _summary(ranks: Sequence[int]) -> str:
     if not ranks:
         return "Fills in as you find matches."
     if len(ranks) < 2 * RECENT:
-        return f"Typically {median(ranks):g} so far"
-    return f"Typically {median(ranks[:RECENT]):g} at first, {median(ranks[-RECENT:]):g} now"
+        return f"Typically {_typical(ranks)} so far"
+    return f"{_typical(ranks[:RECENT])} at first, {_typical(ranks[-RECENT:])} now"
+
+
+def _typical(ranks: Sequence[int]) -> str:
+    mean = geometric_mean(ranks)
+    return f"{mean:.1f}" if mean < 10 else f"{mean:,.0f}"

@@ -1,5 +1,6 @@
 """A line above the candidates, for what the user should not miss."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from reid_desktop.domain.wording import counted
@@ -7,7 +8,7 @@ from reid_desktop.gui.captions import OUTCOMES
 from reid_desktop.gui.review.page import Page
 from reid_desktop.gui.widgets import ElidedLabel, IconLabel, row
 
-FIRST_STEPS = "Find the probe among these. Select a tile and press M, or right-click it."
+FIRST_STEPS = "Right-click the tile that matches the probe, or select it and press M."
 
 
 class Notice(QFrame):
@@ -16,6 +17,7 @@ class Notice(QFrame):
     def __init__(self, bring_back: QPushButton) -> None:
         super().__init__()
         self.text = ElidedLabel()
+        self.text.cut = Qt.TextElideMode.ElideRight
         self._bring_back = bring_back
         self._alert = IconLabel("alert-circle", "warning")
         self.setProperty("look", "notice")
@@ -26,6 +28,7 @@ class Notice(QFrame):
 
     def show_page(self, page: Page) -> None:
         self.text.setText(_advice(page))
+        self.setToolTip(self.text.text())
         self._alert.setVisible(bool(page.likely_missed))
         self._bring_back.setVisible(page.passed_over > 0)
 

@@ -86,6 +86,8 @@ class ReviewPanel(QWidget):
     def retract(self) -> None:
         for key in self.page.verdicts.keys() & self.selection.keys:
             self.reviewer.retract(self.page.verdicts[key])
+        self.selection.grid.clearSelection()
+        self.selection.return_to_ranking()
 
     def pass_over(self) -> None:
         if self.grid.just_moved:

@@ -157,5 +157,7 @@ class RankingGrid(TileGrid):
         elif self._stepped:
             place = len({tile.key for tile in passed}.intersection(keys))
             selected = keys[place : place + 1] or keys[-1:]
+        elif not set(selected).intersection(keys):
+            selected = keys[:1]
         self.select(selected, reveal=self._stepped)
         self._restart = self._stepped = False

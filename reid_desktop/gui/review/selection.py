@@ -16,7 +16,7 @@ class Selection(QObject):
         super().__init__(ranking)
         self._ranking = self._latest = ranking
         for grid in (ranking, *strips):
-            grid.selectionModel().selectionChanged.connect(partial(self._enter, grid))
+            grid.selectionModel().selectionChanged.connect(self.changed)
             grid.focused.connect(partial(self._enter, grid))
             grid.doubleClicked.connect(self.double_clicked)
             grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -42,7 +42,7 @@ class Selection(QObject):
         self._ranking.setFocus()
         self._enter(self._ranking)
 
-    def _enter(self, grid: TileGrid, *_: object) -> None:
+    def _enter(self, grid: TileGrid) -> None:
         if self._latest not in (grid, self._ranking):
             self._latest.clearSelection()
         self._latest = grid
