@@ -31,6 +31,8 @@ class Stacked:
         self._dtype = np.result_type(*{shard.unchecked(name).dtype for shard in shards})
 
     def __getitem__(self, rows: slice | Ints) -> NDArray[Any]:
+        if isinstance(rows, slice) and rows.step is None:
+            return self._run(*rows.indices(self.shape[0])[:2])
         rows = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
         homes = np.searchsorted(self._starts, rows, side="right") - 1
         found = np.empty((len(rows), *self.shape[1:]), self._dtype)
@@ -38,6 +40,15 @@ class Stacked:
             here = np.flatnonzero(homes == home)
             found[here] = self._shards[home][self._name][rows[here] - self._starts[home]]
         return found
+
+    def _run(self, start: int, stop: int) -> NDArray[Any]:
+        """Without an index for each row, which for thumbnails would be one for each byte."""
+        parts = [
+            shard[self._name][max(start - first, 0) : stop - first]
+            for shard, first in zip(self._shards, self._starts.tolist(), strict=False)
+            if first < stop
+        ]
+        return np.concatenate([np.empty((0, *self.shape[1:]), self._dtype), *parts])
 
 
 class Catalogue:
