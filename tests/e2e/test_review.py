@@ -235,7 +235,9 @@ def test_the_pictures_enlarge_and_zoom_together(user, review):
     width, before = pictures[0].width(), [picture.grab().toImage() for picture in pictures]
     user.press("+")
     assert all(p.grab().toImage() != image for p, image in zip(pictures, before, strict=True))
+    user.click(review.grid, 20)
     user.press("Space")
     assert pictures[0].width() > 2 * width
+    assert review.grid.viewport().rect().contains(review.grid.tile_rect(20))
     user.press("Esc")
     assert pictures[0].width() == width

@@ -143,6 +143,24 @@ def test_verdict_keys_do_nothing_on_another_tab(user, review):
     assert review.grid.currentIndex().row() == 1
 
 
+def test_review_goes_on_after_its_probe_is_erased(user, review, ask):
+    user.press("M", "Return", "Shift+Return", "Ctrl+2")
+    erased = review.page.probe
+    ask(user.window.bridge, lambda session: session.erase(erased))
+    user.press("Ctrl+1", "X")
+    assert [(probe, kind) for probe, _, kind in user.saved_verdicts()] == [
+        (review.page.probe, "strong-negative")
+    ]
+    assert review.page.probe != erased
+
+
+def test_the_hashing_tab_needs_no_session(user):
+    user.press("Ctrl+2")
+    assert user.window.tabs.bar.currentIndex() == 0
+    user.press("Ctrl+4")
+    assert user.window.tabs.panels[3].isVisible()
+
+
 def test_a_camera_clock_is_corrected(user, review, dialog):
     before = review.comparison.probe.item
     user.window.commands["clocks"].trigger()

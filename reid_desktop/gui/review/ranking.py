@@ -11,7 +11,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication
 
 from reid_desktop.gui.bridge import Bridge
@@ -101,6 +101,11 @@ class RankingGrid(TileGrid):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._take_over()
         super().mousePressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.executeDelayedItemsLayout()
+        self.scrollTo(self.currentIndex())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
