@@ -31,12 +31,12 @@ from reid_desktop.learning.weak_models import (
 
 FOLDS = 3
 RIVALS = 48
-CAUTIONS = 2.5, 0.5, 0.1
-PUBLISHED_NU, RANKING_NU = 1.0, 0.01
+CAUTIONS = 2.5, 1.0, 0.3, 0.1
+PUBLISHED_NU, RANKING_NU = 1.0, 0.005
 RANK1_TOLERANCE = 0.005
 
-FULL_POOL = [START, LAST, *range(REFITTED, MODELS)]
-"""The checkpoints in between add nothing to these, and each costs a pass over the gallery."""
+FULL_POOL = [LAST, *range(REFITTED, MODELS)]
+"""The earlier checkpoints add nothing to these, and each costs a pass over the gallery."""
 
 Relearn = Callable[[Ints], Metric]
 """The metric as it would be without any verdict on the identities at these rows."""

@@ -46,7 +46,9 @@ class Neighbours(NamedTuple):
 
     def crowding(self) -> Floats:
         """(n,) from 0 to 1: high for an item that looks like everyone."""
-        crowding: Floats = self.cosines.clip(0, 1).sum(axis=1) / NEIGHBOURS
+        likeness = self.cosines.clip(0, 1).sum(axis=1) / NEIGHBOURS
+        # What all items share would only add to every true match's distance.
+        crowding: Floats = (likeness - np.quantile(likeness, 0.01)).clip(0)
         return crowding
 
 

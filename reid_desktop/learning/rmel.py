@@ -12,7 +12,7 @@ from scipy.special import expit, logsumexp
 
 from reid_desktop.domain.arrays import Floats, Ints
 
-RANKING_COLUMNS = 3
+RANKING_COLUMNS = 2
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 """From a (T, r) factor to the loss and its (T, r) gradient."""

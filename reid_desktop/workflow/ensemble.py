@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from reid_desktop.learning.placement import Placement
 
 MAX_ITEMS = 2_000_000
-"""Placed under the full ensemble, an item takes up to 3.6 KB of memory."""
+"""Placed under the full ensemble, an item takes up to 2.6 KB of memory."""
 
 _BLOCK_VALUES = 2**21
 

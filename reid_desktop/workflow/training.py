@@ -26,7 +26,7 @@ from reid_desktop.workflow.ensemble import (
 from reid_desktop.workflow.snapshot import Snapshot, View
 from reid_desktop.workflow.workspace import Workspace, now
 
-WIDE_DIMENSIONS = 512
+WIDE_DIMENSIONS = 768
 
 
 @dataclass(frozen=True)

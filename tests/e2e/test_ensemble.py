@@ -40,7 +40,7 @@ def click(widget, name):
 
 def test_with_too_few_identities_it_says_how_many_are_needed(open_tab):
     panel = open_tab(2)
-    assert "Confirm 4 more" in words(panel)
+    assert "Match 4 more probes" in words(panel)
     assert not panel.trainer.commands["train"].isEnabled()
 
 

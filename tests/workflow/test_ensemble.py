@@ -182,14 +182,24 @@ def test_a_rejected_proposal_gives_way_to_the_runner_up(people):
     assert all({p.probe, p.item} != {best.probe, best.item} for p in people.waiting(proposed, 99))
 
 
-def test_a_model_starts_a_new_session_with_its_metric_and_ensemble(trained, session, tmp_path):
-    model, probes = trained.export(tmp_path / "m.h5", format="model").path, newcomers()["keys"][::3]
-    session.add_features(**newcomers())
+def test_on_the_same_items_a_models_metric_scores_as_it_did_at_home(trained, session, tmp_path):
+    def scores(one):
+        return {c.key: c.score for c in one.rank("p40c0", None) if c.key in UNSEEN}
+
+    model = trained.export(tmp_path / "m.h5", format="model").path
     with Session.create(tmp_path / "new.reid", model=model) as started:
-        with pytest.raises(ReidError, match="32 values, which cannot be mixed with .* 8 values"):
+        for one in (started, session):
+            one.add_features(**crowd(PEOPLE))
+        assert scores(started) == pytest.approx(scores(trained), abs=2e-3)
+        assert scores(session) != pytest.approx(scores(trained), abs=1e-2)
+
+
+def test_a_model_starts_a_new_session_with_its_ensemble(trained, tmp_path):
+    model, probes = trained.export(tmp_path / "m.h5", format="model").path, newcomers()["keys"][::3]
+    with Session.create(tmp_path / "new.reid", model=model) as started:
+        with pytest.raises(ReidError, match=r"32 values, which cannot be mixed with .* 8 values"):
             started.add_features(np.eye(8))
         started.add_features(**newcomers())
-        assert rank1(started, probes) > rank1(session, probes) + 0.05
         assert rank1(started, probes, automatic=True) > 0.85
         assert started.training_status().from_model
         page = started.rank("q01c0")
@@ -198,6 +208,15 @@ def test_a_model_starts_a_new_session_with_its_metric_and_ensemble(trained, sess
         assert reopened.verify().problems == []
         reopened.undo()
         assert reopened.rank("q01c0") == page
+
+
+@pytest.mark.parametrize("tracks", [["1"], ["1", "1"], ["1", "2"], ["1", "1", "2"]])
+def test_a_model_serves_the_smallest_sessions(trained, tmp_path, tracks):
+    model = trained.export(tmp_path / "m.h5", format="model").path
+    with Session.create(tmp_path / "new.reid", model=model) as started:
+        started.add_features(crowd()["features"][: len(tracks)], tracks=tracks)
+        page = started.rank(started.items()[0].key, automatic=True)
+        assert np.isfinite([candidate.score for candidate in page]).sum() == len(set(tracks)) - 1
 
 
 def test_what_is_not_a_model_starts_nothing(trained, tmp_path):

@@ -94,7 +94,7 @@ def _state(status: TrainingStatus) -> str:
 def _invitation(confirmed: int) -> tuple[str, str]:
     if confirmed < MIN_IDENTITIES:
         return (
-            f"Confirm {MIN_IDENTITIES - confirmed} more in Review",
+            f"Match {counted(MIN_IDENTITIES - confirmed, 'more probe')} first",
             f"Training needs at least {_identities(MIN_IDENTITIES)}, and there "
             f"{'is' if confirmed == 1 else 'are'} {confirmed}.",
         )
