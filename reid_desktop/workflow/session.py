@@ -356,7 +356,9 @@ class Session:
         """Write results in one of `export_formats.FORMATS`. docs/exporting.md has the options."""
         from reid_desktop.workflow.exporting import export
 
-        return export(self.snapshot(), Path(path), format, **options)
+        snapshot = self.snapshot()
+        snapshot.ledger = self._workspace.ledger  # Nothing changes meanwhile, so spare the replay.
+        return export(snapshot, Path(path), format, **options)
 
     # Long jobs
 
