@@ -91,7 +91,11 @@ def time_the_tab(session: Session) -> dict[str, float]:
         return time.perf_counter() - start
 
     def frame(position: int) -> float:
-        return seconds(lambda: (listed.verticalScrollBar().setValue(position), app.processEvents()))
+        start = time.perf_counter()
+        listed.verticalScrollBar().setValue(position)
+        listed.viewport().repaint()
+        app.processEvents()
+        return time.perf_counter() - start
 
     listed = tab.roster.list
     found = {"Tab: open": until_shown(tab.show)}
@@ -136,7 +140,7 @@ def speed(identities: int, width: int, cache: Path | None) -> None:
                     lambda: (busy.retract("0", "7"), busy.rank("0"))
                 ),
             }
-            for format in "csv", "log", "session", "folders", "market":
+            for format in "csv", "log", "session":
                 export = partial(busy.export, folder / format, format)
                 found[f"Export: {format}"] = seconds(export)
             found |= time_the_tab(busy)

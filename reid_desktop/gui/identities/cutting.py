@@ -42,18 +42,18 @@ class CutDialog(Dialog):
         self._preview()
 
     def accept(self) -> None:
-        key = self._halves()[1][0]
+        key = self.parts()[1][0]
         frame = self.start.value() if self._has_frames else None
         self._bridge.call(lambda session: session.cut_track(key, frame))
         super().accept()
 
-    def _halves(self) -> tuple[list[str], list[str]]:
+    def parts(self) -> tuple[list[str], list[str]]:
         keys = sorted(self._places, key=self._places.__getitem__)
         before = sum(place < self.start.value() for place in self._places.values())
         return keys[:before], keys[before:]
 
     def _preview(self) -> None:
-        for strip, keys in zip(self.halves, self._halves(), strict=True):
+        for strip, keys in zip(self.halves, self.parts(), strict=True):
             strip.detail.setText(counted(len(keys), "image"))
             strip.grid.show_tiles(map(Tile, keys))
         before = self.halves[0].grid.horizontalScrollBar()

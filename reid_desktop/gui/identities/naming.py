@@ -18,6 +18,7 @@ class RenameDialog(Dialog):
     def __init__(self, bridge: Bridge, parent: QWidget, identity: Identity) -> None:
         super().__init__(parent, "Rename")
         self._bridge, self._identity = bridge, identity
+        self._waiting = False
         self.name = accessible(QLineEdit(identity.name, maxLength=MAX_NAME), "Name")
         self.name.selectAll()
         self.setLayout(column(label("Name"), self.name, self.buttons("Rename"), margin=16))
@@ -27,13 +28,15 @@ class RenameDialog(Dialog):
         key, name = self._identity.key, self.name.text().strip()
         if name == self._identity.name:
             self.reject()
-        elif name:
+        elif name and not self._waiting:
+            self._waiting = True
             self._bridge.call(lambda session: session.rename(key, name), self._close, self._refused)
 
     def _close(self, _: object = None) -> None:
         super().accept()
 
     def _refused(self, error: BaseException) -> None:
+        self._waiting = False
         if isinstance(error, NameClash):
             name = self.name.text().strip()
             question = ClashDialog(self._bridge, self, self._identity.key, name, error)

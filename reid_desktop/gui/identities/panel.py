@@ -70,7 +70,7 @@ class IdentitiesPanel(QWidget):
         self.setFocusProxy(self.roster)
 
     def stay_with(self, keys: Collection[str]) -> None:
-        """Before a split: follow the part that has these keys."""
+        """Before a split or a cut: follow the part that has these keys."""
         self._followed = min(keys)
 
     def showEvent(self, event: QShowEvent) -> None:
