@@ -1,7 +1,7 @@
 """The built-in descriptor: colour and texture in horizontal stripes. Nothing in it is learned.
 
 Left and right count alike throughout, so someone walking the other way looks the same.
-docs/descriptor.md explains the parts.
+docs/accuracy.md explains the parts.
 """
 
 import numpy as np
@@ -14,13 +14,12 @@ from reid_desktop.features.descriptor_pooling import STRIPES, log_moments, soft_
 SIZE = (48, 128)
 """The width and height that crops are resized to."""
 
-KIND = FeatureKind("built-in", (STRIPES * 78, STRIPES * (125 + 45)))
+KIND = FeatureKind("built-in", (STRIPES * (78 + 105), STRIPES * (125 + 45 + 45)))
 """Two blocks: the moments of every stripe, then the histograms."""
 
 _CHUNK = 16  # Small enough for the intermediate maps to stay in the processor's cache.
-_DARK = 0.08  # Added before taking logarithms: the colour of near-black pixels is mostly noise.
-_DARKEST = -2.0  # The lightness below which the histograms tell no shades apart.
-_STRIPE_WEIGHTS = np.array([0.6, 1, 1, 1, 1, 1, 0.8])[:, None]  # The ends hold more background.
+_DARK = 0.15  # Added before taking logarithms: the colour of near-black pixels is mostly noise.
+_STRIPE_WEIGHTS = np.array([0.8, 1, 1, 1, 1, 0.9])[:, None]  # The ends hold more background.
 
 
 def describe(pixels: NDArray[np.uint8]) -> NDArray[np.float16]:
@@ -38,25 +37,55 @@ def _blocks(fine_rgb: Floats) -> tuple[Floats, Floats]:
     """(3, n, H, W) -> moments and histograms, each (n, STRIPES, its width)."""
     rgb = _halved(fine_rgb)
     logs = np.log(rgb + _DARK)
-    light, red, yellow = logs.mean(0), logs[0] - logs[1], logs[:2].mean(0) - logs[2]
+    light, fine_light = logs.mean(0), np.log(fine_rgb.mean(0) + _DARK)
+    red, yellow = logs[0] - logs[1], logs[:2].mean(0) - logs[2]
     weights = _foreground(np.stack([light, 2 * red, 2 * yellow]))
+    # Most clothes are dull, so faint colours get more of the range than vivid ones.
+    gain = np.sqrt(3 / (1 + 10 * np.hypot(red, yellow)))
+    red, yellow = red * gain, yellow * gain
 
-    down, across = np.gradient(light, axis=(1, 2))
-    fine = np.gradient(np.log(fine_rgb.mean(0) + _DARK), axis=(1, 2))
-    edges = [_edge(g) for g in (np.maximum(down, 0), np.minimum(down, 0), across)]
-    fine_edges = [_halved(_edge(g)) for g in fine]
     height = np.broadcast_to(_axis(light.shape[1])[:, None], light.shape)
-    colour = [light + 1, 4 * rgb.mean(0), 5 * red, 5 * yellow, 4 * np.ptp(logs, axis=0)]
-    shade = 1 - light / _DARKEST
+    colour = [light + 1, 4 * rgb.mean(0), 6 * red, 6 * yellow, 4 * np.ptp(logs, axis=0)]
+    moments = [
+        log_moments([2 * height, *_edges(light, fine_light), *colour], weights),
+        log_moments([2 * (light + 1), *_ridges(light, fine_light)], weights),
+    ]
+    histograms = _histograms(light, red, yellow, weights)
+    return np.concatenate(moments, axis=2) / 3.5, np.concatenate(histograms, axis=2)
 
-    moments = log_moments([2 * height, *edges, *fine_edges, *colour], weights)
-    colours = soft_histograms([shade, 0.5 + 1.1 * red, 0.5 + 1.1 * yellow], (5, 5, 5), weights)
-    changes = soft_histograms(
-        [0.5 + _change(light) / 2, 0.5 + 5 * _change(red), 0.5 + 5 * _change(yellow)],
-        (5, 3, 3),
-        weights,
-    )
-    return moments / 2.5, np.concatenate([np.cbrt(colours), np.sqrt(changes)], axis=2)
+
+def _histograms(light: Floats, red: Floats, yellow: Floats, weights: Floats) -> list[Floats]:
+    """Of the colours, and of two kinds of difference in which the colour of the light cancels."""
+
+    def binned(maps: list[Floats], gains: tuple[float, ...], bins: tuple[int, ...]) -> Floats:
+        spread = [0.5 + gain * values for gain, values in zip(gains, maps, strict=True)]
+        return soft_histograms(spread, bins, weights)
+
+    maps, shares = [light + 1, red, yellow], weights / weights.sum((1, 2), keepdims=True)
+    from_the_mean = [values - (values * shares).sum((1, 2), keepdims=True) for values in maps]
+    downwards = [_shifted(values, 2, axis=1) - _shifted(values, -2, axis=1) for values in maps]
+    return [
+        np.cbrt(binned(maps, (0.5, 1.25, 1.25), (5, 5, 5))),
+        np.sqrt(binned(from_the_mean, (0.6, 3, 3), (5, 3, 3))),
+        np.sqrt(binned(downwards, (0.5, 5, 5), (5, 3, 3))),
+    ]
+
+
+def _edges(light: Floats, fine_light: Floats) -> list[Floats]:
+    """Five maps of slopes. The root keeps faint patterns in cloth from drowning in the outline."""
+    down, across = np.gradient(light, axis=(1, 2))
+    fine = [_halved(np.sqrt(np.abs(slope))) for slope in np.gradient(fine_light, axis=(1, 2))]
+    return [4 * edge for edge in (*_signed_roots(down), np.sqrt(np.abs(across)), *fine)]
+
+
+def _ridges(light: Floats, fine_light: Floats) -> list[Floats]:
+    """Twelve maps: bright and dark lines, lying and upright, of three widths."""
+
+    def lines(maps: Floats, width: int) -> list[Floats]:
+        bends = [_shifted(maps, width, a) + _shifted(maps, -width, a) - 2 * maps for a in (1, 2)]
+        return [6 * root for bend in bends for root in _signed_roots(bend)]
+
+    return [*map(_halved, lines(fine_light, 1)), *lines(light, 1), *lines(light, 2)]
 
 
 def _foreground(colour: Floats) -> Floats:
@@ -68,8 +97,8 @@ def _foreground(colour: Floats) -> Floats:
     rows = _axis(height)
     unlike = _bell(rows[:, None] - rows, 0.15) @ unlike
     # The floor keeps the middle of a close-up, whose ends are no background.
-    unlike = unlike / (unlike.max(2, keepdims=True) + 0.5) + 0.2
-    outline = np.interp(rows, [-0.8, -0.55, 0, 0.4], [0.3, 0.55, 0.55, 0.45])
+    unlike = unlike / (unlike.max(2, keepdims=True) + 0.5) + 0.15
+    outline = np.interp(rows, [-0.8, -0.55, 0, 0.4], [0.35, 0.65, 0.65, 0.55])
     weights: Floats = unlike * _bell(_axis(width), outline[:, None])
     return weights
 
@@ -88,12 +117,11 @@ def _halved(maps: Floats) -> Floats:
     return (rows[..., ::2] + rows[..., 1::2]) / 4
 
 
-def _edge(gradient: Floats) -> Floats:
-    """The root keeps faint patterns in cloth from drowning in the outline."""
-    return 3 * np.sqrt(np.abs(gradient))
+def _signed_roots(values: Floats) -> tuple[Floats, Floats]:
+    """Of the positive part, and of the negative part."""
+    return np.sqrt(np.maximum(values, 0)), np.sqrt(np.maximum(-values, 0))
 
 
-def _change(maps: Floats) -> Floats:
-    """(n, H, W) -> (n, H, W): from two rows above to two below. Light's colour cancels in it."""
-    padded = np.pad(maps, ((0, 0), (2, 2), (0, 0)), mode="edge")
-    return padded[:, 4:] - padded[:, :-4]
+def _shifted(maps: Floats, step: int, axis: int) -> Floats:
+    """Each pixel's neighbour `step` further along, or the last one there is."""
+    return maps.take(np.arange(maps.shape[axis]) + step, axis, mode="clip")

@@ -6,10 +6,10 @@ import numpy as np
 
 from reid_desktop.domain.arrays import Floats
 
-STRIPES = 7
+STRIPES = 6
 
 _BANDS = 16  # Pixels are summed once, into bands; a stripe is a soft mix of bands.
-_RIDGE = 0.03  # Keeps the logarithm finite on flat cloth, and deaf to faint noise.
+_RIDGE = 0.025  # Keeps the logarithm finite on flat cloth, and deaf to faint noise.
 
 
 def soft_histograms(maps: Sequence[Floats], bins: Sequence[int], weights: Floats) -> Floats:

@@ -48,10 +48,10 @@ class Crowding:
 def _room(points: Floats, landmarks: Floats) -> Floats:
     """(m,) squared distances."""
     place, norms = len(landmarks) // ONE_IN, np.vecdot(landmarks, landmarks)
-    room = np.vecdot(points, points)
+    room: Floats = np.vecdot(points, points)
     for first in range(0, len(points), _BLOCK):
         distances = points[first : first + _BLOCK] @ (-2 * landmarks.T)
         distances += norms
         distances.partition(place, axis=1)
         room[first : first + _BLOCK] += distances[:, place]
-    return np.maximum(room, 1e-4)  # Below that is rounding, which must not tell duplicates apart.
+    return room.clip(min=1e-4)  # Below that is rounding, which must not tell duplicates apart.

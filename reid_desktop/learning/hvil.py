@@ -9,9 +9,13 @@ import numpy as np
 from reid_desktop.domain.actions import Judge, Lesson
 from reid_desktop.domain.arrays import Arrays, Floats, Ints
 
-LEARNING_RATE = 2.0
-MARGIN = 0.2
+LEARNING_RATE = 3.0
+MARGIN = 0.3
+FEW_DIMENSIONS = 40
+"""With more than these the margin shrinks in proportion, as there is more to overfit."""
+
 PAGE = 50
+REPEATS_COUNTED = 30
 
 # Directions are rounded to multiples of 2⁻²⁰. Their outer products then add up in float64 with no
 # rounding at all, so undo is exact and every past metric is a prefix sum of the history.
@@ -100,10 +104,11 @@ class Metric:
         loss = rank_weight(judge.lesson.ahead, judge.lesson.among, is_match=is_match)
         if not loss or raw_distance <= 1e-9 * scale:
             return
-        distance, target = raw_distance / scale, raw_target / scale - MARGIN * is_match
+        margin = MARGIN * min(1, FEW_DIMENSIONS / len(self.matrix)) * is_match
+        distance, target = raw_distance / scale, raw_target / scale - margin
         if distance <= target if is_match else distance >= target:
             return
-        weight = LEARNING_RATE * loss
+        weight = LEARNING_RATE * loss * (self._novelty(judge.row) if is_match else 1)
         step = weight * (updated_distance(distance, target, weight) - target)
         step /= max(scale, 1)  # Or a push on a grown metric could make it indefinite.
         coefficient = -step / (1 + step * raw_distance)
@@ -113,6 +118,11 @@ class Metric:
             update = Update(number, judge.row, judge.item, gain, direction.astype(np.float32))
             self.history.append(update)
             self.matrix += np.outer(update.sign * direction, direction)
+
+    def _novelty(self, probe: int) -> float:
+        """A probe's further matches repeat its first lesson; at full weight they overfit to it."""
+        recent = self.history[-REPEATS_COUNTED:]
+        return 1 / (1 + sum(update.probe == probe and update.gain < 0 for update in recent)) ** 2
 
     def forget_from(self, number: int) -> None:
         """Take back, exactly, what this verdict and all later ones taught."""

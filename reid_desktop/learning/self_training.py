@@ -6,7 +6,7 @@ from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.learning.axes import power, unit
 
 ROUNDS = 3
-NEIGHBOURS = 3
+NEIGHBOURS = 2
 CAUTION = 1.5
 """Added to the pairs' covariance, whose mean eigenvalue is 1."""
 FEW_PAIRS = 200

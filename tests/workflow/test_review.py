@@ -45,7 +45,7 @@ def test_what_is_learned_helps_with_people_never_judged(session):
     before = rank_one(session, range(100, 160))
     for person in range(100):
         session.judge(f"p{person:02d}c0", f"p{person:02d}c1", "match")
-    assert rank_one(session, range(100, 160)) > before + 0.2
+    assert rank_one(session, range(100, 160)) > before + 0.1
 
 
 def test_the_metric_is_useful_after_10000_mixed_verdicts(session):

@@ -101,7 +101,8 @@ class PlainL2:
             rows = top_rows(scores, allowed, count)
             return rows, scores[rows]
 
-        return best_of_each(ranker, self._labels, self._in_gallery & ~decided, top)[0].tolist()
+        rows, _ = best_of_each(ranker, self._labels, self._in_gallery & ~decided, top)
+        return list(map(int, rows))
 
     def judge(self, probe: int, items: list[int], kind: Kind) -> None:
         self._judged[probe, kind] += items
@@ -122,7 +123,7 @@ class PlainL2:
 
     def _scaled(self, features: Floats) -> Floats:
         """Centred and scaled as a whole, which changes no order and keeps float32 precise."""
-        return ((features - self._mean) / self._spread).astype(np.float32)
+        return np.asarray((features - self._mean) / self._spread, np.float32)
 
     def _query(self, probe: int) -> Floats:
         query: Floats = self._vectors[probe]
@@ -147,12 +148,13 @@ class Rocchio(PlainL2):
     WEIGHTS: tuple[tuple[Kind, float], ...] = (("match", 0.75), ("strong-negative", -0.15))
 
     def _query(self, probe: int) -> Floats:
-        query, total = self._vectors[probe].copy(), 1.0
+        query, total = super()._query(probe).copy(), 1.0
         for kind, weight in self.WEIGHTS:
             if items := self._judged[probe, kind]:
                 query += weight * self._vectors[items].mean(axis=0)
                 total += weight
-        return np.divide(query, total)
+        query /= total
+        return query
 
 
 class PlainHvil(PlainL2):
