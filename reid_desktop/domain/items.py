@@ -46,8 +46,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
     extra: dict[str, str] = {}
     sha256: str | None = None
     """Of the original file, as it was when imported."""
-    skipped_boxes: bytes = b""
-    """Its track's nearby boxes that were not made items, as int32 (frame, x, y, width, height)."""
+    tracker_boxes: bytes = b""
+    """The tracker's boxes that it stands for, unclipped, as int32 (frame, x, y, width, height)."""
 
 
 class FeatureKind(Struct, frozen=True):

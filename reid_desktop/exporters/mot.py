@@ -104,7 +104,7 @@ def _lines(
 def _boxes(item: Item) -> Ints:
     """(m, 5): the frame and box of each of the tracker's lines that this item stands for."""
     own = np.array([item.frame, *(item.box or ())], "<i4").tobytes()
-    return np.frombuffer(item.skipped_boxes + own, "<i4").reshape(-1, 5)
+    return np.frombuffer(item.tracker_boxes or own, "<i4").reshape(-1, 5)
 
 
 def _after_cuts(owners: Ints, frames: Ints, kept: Ints, cuts: Sequence[int]) -> Ints:

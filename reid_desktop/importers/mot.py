@@ -212,7 +212,7 @@ def _item(span: Floats, recording: Recording, sequence: str, options: ImportOpti
         track=str(track) if track >= 0 else None,
         frame=played,
         box=Box(*box),
-        skipped_boxes=np.delete(boxes, middle, axis=0).astype("<i4").tobytes(),
+        tracker_boxes=boxes.astype("<i4").tobytes(),
     )
 
 

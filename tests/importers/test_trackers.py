@@ -104,7 +104,7 @@ def test_a_few_crops_are_spread_over_a_track_in_a_video(session, tmp_path, name,
     assert (first.frame, second.frame) == (151, 451)
     assert cut_from_own_frames(session)
     assert "ends before frame 700" in report.skipped[0].reason
-    assert len(np.frombuffer(first.skipped_boxes + second.skipped_boxes, "<i4")) == 5 * 598
+    assert len(np.frombuffer(first.tracker_boxes + second.tracker_boxes, "<i4")) == 5 * 600
     whole = load_original(second, whole_frame=True)
     assert whole.size == (64, 48)
     assert looks_like(whole, frame_colour(451))
