@@ -93,7 +93,7 @@ def _walk(folder: Path, prefix: str, visited: set[Path], skipped: list[Skipped])
         return
     for name in sorted(sorted(is_folder), key=_natural_order):
         legible = name.encode(errors="replace").decode()
-        if name.startswith(".") or name.lower() in _CLUTTER:
+        if name.startswith(".") or name.lower() in _CLUTTER or name.endswith(".reid"):
             continue
         if legible != name:
             skipped.append(Skipped(prefix + legible, "its name is not valid text; rename it"))
