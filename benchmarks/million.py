@@ -23,7 +23,7 @@ BLOCK = 20_000
 TRIALS = 40
 PEERS = {
     "hnsw": ("HNSW16", "efSearch=1000"),
-    "ivf-pq": ("IVF1024,PQ64x4fs", "nprobe=128"),
+    "ivf-pq": ("IVF1024,PQ128x4fs", "nprobe=128"),
 }
 PEER_SHORTLIST = 1000
 
@@ -75,8 +75,9 @@ def blend_into(gallery, market):
 @main.command()
 @session_argument
 @verdicts_option
-def review(path, verdicts):
-    """Clicks, recall, opening and memory, without the index and with it."""
+@click.option("--source", type=Path, help="A feature file to guide the index.")
+def review(path, verdicts, source):
+    """Clicks, recall, opening and memory, with the index and without."""
     import faiss
 
     with working_copy(path) as copy:
@@ -87,19 +88,17 @@ def review(path, verdicts):
                 flat.add(features[first : first + 25 * BLOCK])
             print(f"| {flat.ntotal:,} items | Click ms | 95th percentile | FAISS flat ms", end="")
             print(f" | FAISS / click | Exact top {TOP} kept |\n|---|---|---|---|---|---|")
-            operator = Operator(session)
-            report_clicks("No index", operator, flat)
-            while session.can_undo:
-                session.undo()
-        costs = {"No index": in_new_process(copy)}
-        with Session.open(copy) as session:
-            build_seconds, index = timed(session.build_index)
+            build_seconds, index = timed(session.build_index, source)
             operator = Operator(session)
             report_clicks("Index", operator, flat)
             operator.work_until(verdicts)
             report_clicks(f"Index, after {verdicts} verdicts", operator, flat)
             taught = len(session.snapshot().metric.history) / session.summary().verdicts
-        costs["Index"] = in_new_process(copy)
+        costs = {"Index": in_new_process(copy)}
+        with Session.open(copy) as session:
+            session.drop_index()
+            report_clicks("No index", Operator(session), flat)
+        costs["No index"] = in_new_process(copy)
     print("\n| | First page s | Private MB |\n|---|---|---|")
     for name, (seconds, private) in costs.items():
         print(f"| {name} | {seconds:.2f} | {private / 1e6:.0f} |")
@@ -110,8 +109,9 @@ def review(path, verdicts):
 class Operator:
     """Simulated: marks the first stranger a strong negative, then confirms a sighting."""
 
-    def __init__(self, session, seed=0):
+    def __init__(self, session):
         self.session = session
+        seed = session.summary().verdicts  # So that a later operator takes other probes.
         people = np.random.default_rng(seed).permutation(len(session.catalogue) // SIGHTINGS)
         self.probes = map(int, people * SIGHTINGS)
 
@@ -173,13 +173,11 @@ def open_and_review(path):
     with Session.open(path) as session:
         session.rank(session.items(role="probe")[0].key)
         seconds = time.perf_counter() - start
-        operator, private, before = Operator(session, seed=1), 0, session.summary().verdicts
+        operator, private = Operator(session), 0
         for _ in range(10):
             operator.click_twice()
             memory = psutil.Process().memory_info()
             private = max(private, memory.rss - memory.shared)
-        while session.summary().verdicts > before:
-            session.undo()
     return seconds, private
 
 

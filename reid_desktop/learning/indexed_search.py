@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from reid_desktop.domain.actions import Lesson
 from reid_desktop.domain.arrays import Floats, Ints, Mask
-from reid_desktop.learning.hvil import PAGE, Metric, draw_lesson
+from reid_desktop.learning.hvil import PAGE, Metric, Update, draw_lesson
 from reid_desktop.learning.index import HashIndex, Scan, sample_rows
 from reid_desktop.learning.ranking import TINY, top_rows
 from reid_desktop.learning.rescoring import ROUNDING, Scorer, cosine, nearness
@@ -49,6 +49,7 @@ class IndexedSearch:
         self._metric, self._index = metric, index
         self._vectors = np.asarray(metric.vectors)
         self._around_probe: _Lookup | None = None
+        self._last_scorer: tuple[Update | None, Scorer] | None = None
 
     def shortlist(self, anchors: Ints, allowed: Mask, count: int) -> Ints:
         return self.near(self._vectors[anchors], allowed, count)
@@ -87,7 +88,7 @@ class IndexedSearch:
         lesson = draw_lesson(distances, own - level, available + 1, is_match=is_match, rows=rows)
         if lesson and is_deep:  # A match weighs log k, so an estimate of k will do.
             sampled, sample = self._sample
-            typical = np.vdot(self._metric.matrix, self._metric.moments)
+            typical = np.array(np.vdot(self._metric.matrix, self._metric.moments))
             share = np.mean((nearness(sample @ pulled, typical) > level) & others[sampled])
             return replace(lesson, ahead=min(max(ahead, int(share * len(others))), available))
         return lesson
@@ -101,7 +102,11 @@ class IndexedSearch:
         return rows, self._vectors[rows]
 
     def _scorer(self) -> Scorer:
-        return Scorer(self._vectors, self._index.centre, self._metric.matrix)
+        metric = self._metric
+        latest = metric.history[-1] if metric.history else None
+        if not self._last_scorer or self._last_scorer[0] is not latest:
+            self._last_scorer = latest, Scorer(self._vectors, self._index.centre, metric.matrix)
+        return self._last_scorer[1]
 
     def _best(
         self, lookup: _Lookup, scorer: Scorer, queries: Floats, allowed: Mask, count: int

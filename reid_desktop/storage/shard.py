@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
@@ -46,8 +47,12 @@ class Shard:
         return self._arrays[self._group + name]
 
     def item(self, row: int) -> Item:
-        first, last = self["record_offsets"][row : row + 2]
-        return _DECODER.decode(self["records"][first:last].data)
+        offsets, records = self._records
+        return _DECODER.decode(records[offsets.item(row) : offsets.item(row + 1)])
+
+    @cached_property
+    def _records(self) -> tuple[Ints, memoryview]:
+        return self["record_offsets"], self["records"].data
 
     def thumbnail(self, row: int) -> bytes:
         first, last = self["thumbnail_offsets"][row : row + 2]

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reid_desktop.domain.actions import Judge
 from reid_desktop.learning import codes
+from reid_desktop.learning.gth import random_rotation
 from reid_desktop.learning.hvil import Metric, second_moments
 from reid_desktop.learning.index import HashIndex, fit_index
 from reid_desktop.learning.indexed_search import IndexedSearch
@@ -27,17 +27,10 @@ def index(vectors):
 
 
 @pytest.fixture(scope="module")
-def metric(vectors, index):
-    """After 150 simulated verdicts."""
-    metric, rng = Metric(vectors, second_moments(vectors)), np.random.default_rng(1)
-    search = IndexedSearch(metric, index)
-    for number, probe in enumerate(rng.integers(COUNT, size=150).tolist()):
-        item = int(rng.choice(search.shortlist(np.array([probe]), without(probe), 50)))
-        kind = "match" if number % 2 else "strong-negative"
-        lesson = search.lesson(probe, item, without(probe, item), is_match=kind == "match")
-        metric.learn(number, Judge(probe, item, kind, lesson))
-    assert np.linalg.cond(metric.matrix) > 3
-    return metric
+def metric(vectors):
+    """One that weighs some directions eight times as much as others."""
+    axes = random_rotation(48, np.random.default_rng(1))
+    return Metric(vectors, second_moments(vectors), axes * np.geomspace(0.25, 2, 48) @ axes.T)
 
 
 def without(*rows):
@@ -118,7 +111,7 @@ def test_arrays_that_do_not_fit_are_refused(index, name):
     [(0, 1, 50), (1, 1, 50), (6, 1, 50), (0, 3, 50), (2, 200, 50), (0, 1, 1500), (0, 1, 11_000)],
     ids=["plain", "a match", "unlike matches", "filter", "narrow filter", "deep", "nearly all"],
 )
-def test_search_keeps_the_exact_best_after_learning(
+def test_search_keeps_the_exact_best_under_another_metric(
     vectors, index, metric, confirmed, every, count
 ):
     search, kept = IndexedSearch(metric, index), []
