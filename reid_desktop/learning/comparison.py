@@ -70,7 +70,7 @@ def compare(
         roots = checkpoint_roots(relearn(evidence.rows[held]))
         weak = WeakModels(roots, scatter.discriminant(caution))
         placed = weak.place([seen], tested.cameras, tested.tracks, range(MODELS), report)
-        trials.append(Trial.of(placed, tested, held[places], confirmed))
+        trials.append(Trial.of(placed, tested, held[places]))
         published.append(_as_published(placed, tested, confirmed & ~held[places]))
     progress("Fitting the ensemble", 0, 1)
     unseen = _hardest_pairs(trials)
@@ -98,7 +98,7 @@ def _best_caution(
         ranks = []
         for scatter, held in zip(scatters, thirds, strict=True):
             placed = [unit(vectors @ scatter.discriminant(caution))]
-            ranks += Trial.of(placed, tested, held, tested.people >= 0).ranks(np.ones((1, 1)))
+            ranks += Trial.of(placed, tested, held).ranks(np.ones((1, 1)))
         return np.array([plain_precision(some) for some in ranks])
 
     best, reached = CAUTIONS[0], precisions(CAUTIONS[0])
@@ -124,7 +124,7 @@ def _accuracies(
 
 def _as_published(placed: Sequence[Floats], evidence: Evidence, known: Mask) -> Floats:
     """The paper's RMEL: the checkpoints only, on the very identities that taught them."""
-    trial = Trial.of(placed[:CHECKPOINTS], evidence, known, known)
+    trial = Trial.of(placed[:CHECKPOINTS], evidence, known)
     at_random = np.random.default_rng(0).random(trial.matches.shape)
     pairs = trial.pairs(at_random, min(RIVALS, trial.fewest_strangers))
     return np.eye(MODELS, CHECKPOINTS) @ fit_published(pairs, PUBLISHED_NU)

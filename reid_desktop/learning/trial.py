@@ -23,9 +23,10 @@ class Trial(NamedTuple):
     strangers: Mask
 
     @classmethod
-    def of(cls, placed: Sequence[Floats], evidence: Evidence, asking: Mask, offered: Mask) -> Self:
-        probes = np.random.default_rng(0).permutation(np.flatnonzero(asking))[:MAX_PROBES]
-        gallery = np.flatnonzero(offered)
+    def of(cls, placed: Sequence[Floats], evidence: Evidence, among: Mask) -> Self:
+        """Held-out items meet only one another: an identity that was trained on is no rival."""
+        gallery = np.flatnonzero(among)
+        probes = np.random.default_rng(0).permutation(gallery)[:MAX_PROBES]
         same = evidence.people[probes, None] == evidence.people[gallery]
         apart = evidence.occasions[probes, None] != evidence.occasions[gallery]
         return cls(pair_distances(placed, probes, gallery), same & apart, ~same)

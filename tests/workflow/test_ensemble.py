@@ -62,9 +62,10 @@ def test_training_matches_unseen_people_far_better_than_no_feedback(trained, ses
 
 
 def test_held_out_accuracy_is_at_chance_when_the_matches_mean_nothing(session):
-    session.add_features(**crowd(40) | {"features": np.random.default_rng(0).random((120, 200))})
-    confirm(session, range(40))
-    assert max(accuracy.rank1 for accuracy in session.train().held_out.values()) < 0.15
+    session.add_features(**crowd(45) | {"features": np.random.default_rng(0).random((135, 200))})
+    confirm(session, range(45))
+    chance = 2 / (3 * 15 - 1)
+    assert max(accuracy.rank1 for accuracy in session.train().held_out.values()) < chance + 0.1
 
 
 def test_too_few_identities_are_told_how_many_are_needed(people):

@@ -52,7 +52,7 @@ class Results(QWidget):
                 cell.setText(text)
                 cell.setStyleSheet("font-weight: 600" if adopted else "")
         self._note.setText(
-            f"{counted(report.held_out[report.adopted].probes, 'probe')}, ranked among confirmed "
+            f"{counted(report.held_out[report.adopted].probes, 'probe')}, ranked among held-out "
             "items only. The figures compare the methods; the whole gallery is harder."
         )
         self._plot.draw(partial(_draw_curves, report))
