@@ -19,6 +19,7 @@ def info(path: Path, as_json: bool) -> None:
             "identities": len(session.identities()),
             "cameras": session.cameras(),
             "features": kind and f"{kind.name}, {kind.width} values",
+            "ensemble": session.training_status().summary,
         }
     if as_json:
         print_json(facts)

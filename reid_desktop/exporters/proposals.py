@@ -19,7 +19,7 @@ def write_proposals(
     def rows() -> Iterator[list[Cell]]:
         for probe, key, rank, score in proposals:
             item = catalogue.item(row := catalogue.row(key))
-            about = ledger.names.of(row), item.camera, item.time, item.path and str(item.path)
+            about = ledger.names.of(row), item.camera, item.time, str(item.path or "")
             yield [probe, rank, key, round(score, 4), *about]
 
     write_csv(path, _HEADER, rows())

@@ -29,7 +29,7 @@ class Evidence(NamedTuple):
     """The items of the trial gallery."""
 
     def take(self, places: Ints) -> "Evidence":
-        return Evidence(*(column[places] for column in self))
+        return Evidence._make(column[places] for column in self)
 
 
 def occasions_of(labels: Ints, cameras: Ints, tracks: Ints) -> Ints:

@@ -38,7 +38,8 @@ class Neighbours(NamedTuple):
         standing = (self.cosines - floor) / (1 - floor).clip(1e-3)
         starts = np.arange(size + 1) * count
         one_way = csr_array((standing.ravel(), self.rows.flatten(), starts), (size, size))
-        return one_way * one_way.T * LINK_STRENGTH
+        mutual: csr_array = one_way * one_way.T * LINK_STRENGTH
+        return mutual
 
     def smoothed(self, vectors: Floats) -> Floats:
         """(n, d) unit rows, each joined by those that it is linked to."""

@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
 
     def joined(self, other: "Pairs") -> "Pairs":
         shifted = other._replace(probes=other.probes + len(self.different))
-        return Pairs(*map(np.concatenate, zip(self, shifted, strict=True)))
+        return Pairs._make(map(np.concatenate, zip(self, shifted, strict=True)))
 
 
 def bilinear(distances: Floats, factor: Floats) -> Floats:
@@ -63,7 +63,7 @@ def ranking_loss(factor: Floats, pairs: Pairs, nu: float) -> tuple[float, Floats
     weights = 1 / (np.bincount(pairs.probes)[pairs.probes] * len(different))
     slopes = weights * missed * (1 - missed)
     shares = np.exp(-different - rivals[:, None])
-    pushes = np.bincount(pairs.probes, slopes, len(different))[:, None] * shares
+    pushes: Floats = np.bincount(pairs.probes, slopes, len(different))[:, None] * shares
     loss = weights @ (missed + nu * same)
     return float(loss), _gradient(factor, pairs, slopes + nu * weights, -pushes)
 
@@ -98,7 +98,8 @@ def _gradient(factor: Floats, pairs: Pairs, by_same: Floats, by_different: Float
     different = pairs.different.reshape(-1, len(factor))
     gradient: Floats = pairs.same.T @ (by_same[:, None] * (pairs.same @ factor))
     gradient += different.T @ (by_different.reshape(-1, 1) * (different @ factor))
-    return 2 * gradient
+    gradient *= 2
+    return gradient
 
 
 def _minimised(objective: Objective, start: Floats, lowest: float | None) -> Floats:

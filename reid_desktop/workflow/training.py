@@ -7,7 +7,7 @@ import numpy as np
 
 from reid_desktop.domain.actions import TEACHING
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.domain.ensemble import MIN_IDENTITIES
+from reid_desktop.domain.ensemble import METHODS, MIN_IDENTITIES
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress
@@ -38,6 +38,11 @@ class TrainingStatus:
     """Whether the ensemble came with the model from which the session was started."""
     out_of_date: bool = False
 
+    @property
+    def summary(self) -> str | None:
+        remark = ", from a learned model" * self.from_model + ", out of date" * self.out_of_date
+        return METHODS[self.report.adopted] + remark if self.report else None
+
 
 def train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     # SciPy takes longer to import than most sessions take to open.
@@ -61,7 +66,7 @@ def train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     return Ensemble(
         {
             "report": json_array(TrainingReport(now(), confirmed, adopted, found.accuracies)),
-            **under("factors", found.factors),
+            **{f"factors/{method}": factor for method, factor in found.factors.items()},
             **found.weak_models._asdict(),
             **under("narrow", embedding.space.to_arrays()),
             **under("wide", wide.to_arrays()),
@@ -84,8 +89,10 @@ def require_identities(view: View) -> int:
 
 def status(workspace: Workspace) -> TrainingStatus:
     confirmed, ensemble = _count_confirmed(workspace), workspace.ensemble
-    if not ensemble or not workspace.store.record.ensemble:
-        return TrainingStatus(confirmed, ensemble and ensemble.report, from_model=bool(ensemble))
+    if not ensemble:
+        return TrainingStatus(confirmed)
+    if not workspace.store.record.ensemble:
+        return TrainingStatus(confirmed, ensemble.report, from_model=True)
     then = int(ensemble.arrays["generation"]), int(ensemble.arrays["verdicts"])
     current = workspace.learner.embedding.generation, _fingerprint(workspace.ledger)
     return TrainingStatus(confirmed, ensemble.report, out_of_date=then != current)

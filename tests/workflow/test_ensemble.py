@@ -238,5 +238,4 @@ def test_the_commands_train_and_pass_the_model_on(trained, run, tmp_path):
     assert run("import", new, features, "--start-from", model).exit_code == 0
     assert "only start a new session" in run("import", new, features, "--start-from", model).stderr
     assert "at least 6" in run("train", new).stderr
-    with Session.open(new) as started:
-        assert started.training_status().from_model
+    assert "Full ensemble, from a learned model" in run("info", new).stdout
