@@ -4,6 +4,8 @@ Left and right count alike throughout, so someone walking the other way looks th
 docs/accuracy.md explains the parts.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -57,11 +59,12 @@ def _blocks(fine_rgb: Floats) -> tuple[Floats, Floats]:
 def _histograms(light: Floats, red: Floats, yellow: Floats, weights: Floats) -> list[Floats]:
     """Of the colours, and of two kinds of difference in which the colour of the light cancels."""
 
-    def binned(maps: list[Floats], gains: tuple[float, ...], bins: tuple[int, ...]) -> Floats:
+    def binned(maps: Sequence[Floats], gains: Sequence[float], bins: Sequence[int]) -> Floats:
         spread = [0.5 + gain * values for gain, values in zip(gains, maps, strict=True)]
         return soft_histograms(spread, bins, weights)
 
-    maps, shares = [light + 1, red, yellow], weights / weights.sum((1, 2), keepdims=True)
+    maps = [light + 1, red, yellow]
+    shares = weights / weights.sum((1, 2), keepdims=True)
     from_the_mean = [values - (values * shares).sum((1, 2), keepdims=True) for values in maps]
     downwards = [_shifted(values, 2, axis=1) - _shifted(values, -2, axis=1) for values in maps]
     return [
@@ -73,7 +76,7 @@ def _histograms(light: Floats, red: Floats, yellow: Floats, weights: Floats) -> 
 
 def _edges(light: Floats, fine_light: Floats) -> list[Floats]:
     """Five maps of slopes. The root keeps faint patterns in cloth from drowning in the outline."""
-    down, across = np.gradient(light, axis=(1, 2))
+    down, across = np.array(np.gradient(light, axis=(1, 2)))
     fine = [_halved(np.sqrt(np.abs(slope))) for slope in np.gradient(fine_light, axis=(1, 2))]
     return [4 * edge for edge in (*_signed_roots(down), np.sqrt(np.abs(across)), *fine)]
 
@@ -96,8 +99,9 @@ def _foreground(colour: Floats) -> Floats:
     unlike = np.minimum(*(np.linalg.norm(colour - end, axis=0) for end in ends))
     rows = _axis(height)
     unlike = _bell(rows[:, None] - rows, 0.15) @ unlike
+    unlike /= unlike.max(2, keepdims=True) + unlike.max((1, 2), keepdims=True) / 2 + 1e-3
     # The floor keeps the middle of a close-up, whose ends are no background.
-    unlike = unlike / (unlike.max(2, keepdims=True) + 0.5) + 0.15
+    unlike = (1.5 * unlike) ** 1.5 + 0.04
     outline = np.interp(rows, [-0.8, -0.55, 0, 0.4], [0.35, 0.65, 0.65, 0.55])
     weights: Floats = unlike * _bell(_axis(width), outline[:, None])
     return weights

@@ -9,6 +9,7 @@ from reid_desktop.domain.arrays import Floats
 STRIPES = 6
 
 _BANDS = 16  # Pixels are summed once, into bands; a stripe is a soft mix of bands.
+_SPILL = 0.03  # Of every band into every stripe, so one with no foreground describes the whole.
 _RIDGE = 0.025  # Keeps the logarithm finite on flat cloth, and deaf to faint noise.
 
 
@@ -48,11 +49,14 @@ def _banded(values: Floats) -> Floats:
 def _memberships(values: Floats, bins: int) -> Floats:
     """(n, H, W) -> (n, bands, bins, pixels of a band), summing to 1 over the bins."""
     position = _banded(values.clip(0, 1) * (bins - 1))
-    return np.maximum(0, 1 - np.abs(position - np.arange(bins, dtype=np.float32)[:, None]))
+    shares: Floats = np.maximum(
+        0, 1 - np.abs(position - np.arange(bins, dtype=np.float32)[:, None])
+    )
+    return shares
 
 
 def _pooled(bands: Floats) -> Floats:
     """(n, bands, ...) -> (n, STRIPES, ...)."""
     offsets = (np.arange(_BANDS) + 0.5) * STRIPES / _BANDS - (np.arange(STRIPES)[:, None] + 0.5)
-    stripes = np.exp(-2 * offsets**2) @ bands.reshape(len(bands), _BANDS, -1)
+    stripes: Floats = (np.exp(-2 * offsets**2) + _SPILL) @ bands.reshape(len(bands), _BANDS, -1)
     return stripes.reshape(len(bands), STRIPES, *bands.shape[2:])

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from reid_desktop.domain.arrays import Floats, Ints
+from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.learning.axes import power, unit
 
 STRETCHED_AXES = 128
@@ -16,9 +16,13 @@ PRIOR_ITEMS = 100
 TRIAL_ITEMS = 128
 CLEARLY_BETTER = 0.02
 """The gain in cosine for which a weaker correction is preferred to a fuller one."""
+NARROW_CAMERA_ITEMS = 3
+"""How many items speak for a camera that saw only one or two people."""
 
 
 class _Correction(NamedTuple):
+    share: float
+    """How much of the camera's own mean is taken for its bias."""
     offset: Floats
     stretch: Floats | None = None
 
@@ -40,22 +44,28 @@ class CameraBias:
     stretches: Floats
 
     @classmethod
-    def fit(cls, points: Floats, cameras: Ints) -> Self:
-        """To (n, d) points along their principal axes, and (n,) camera codes."""
+    def fit(cls, points: Floats, cameras: Ints) -> tuple[Self, Mask]:
+        """To (n, d) points along their principal axes, and (n,) camera codes.
+
+        Also returns which points to fit further steps to, so that one person does not sway them.
+        """
         codes, groups = np.unique(cameras, return_inverse=True)
-        chosen = _choose(points, groups) if len(codes) > 1 else [_Correction(points.mean(axis=0))]
+        members = [np.flatnonzero(groups == group) for group in range(len(codes))]
+        chosen = _choose(points, members)
+        telling = np.ones(len(points), np.bool_)
+        for rows, correction in zip(members, chosen, strict=True):
+            telling[rows[NARROW_CAMERA_ITEMS:]] = correction.share == 1
+
         offsets = np.array([correction.offset for correction in chosen])
-        common = np.average(offsets, axis=0, weights=np.bincount(groups))
-        stretches = {
-            code: c.stretch for code, c in zip(codes, chosen, strict=True) if c.stretch is not None
-        }
+        stretched = np.array([correction.stretch is not None for correction in chosen])
+        stretches = [correction.stretch for correction in chosen if correction.stretch is not None]
         side = min(points.shape[1], STRETCHED_AXES)
         return cls(
             codes,
-            np.vstack([offsets, common], dtype=np.float32),
-            np.array(list(stretches), codes.dtype),
-            np.array(list(stretches.values()), np.float32).reshape(-1, side, side),
-        )
+            np.vstack([offsets, offsets[groups[telling]].mean(axis=0)]),
+            codes[stretched],
+            np.array(stretches, np.float32).reshape(-1, side, side),
+        ), telling
 
     def remove(self, points: Floats, cameras: Ints) -> Floats:
         """(m, d) points and (m,) camera codes -> (m, d)."""
@@ -67,35 +77,43 @@ class CameraBias:
         return corrected
 
 
-def _choose(points: Floats, groups: Ints) -> list[_Correction]:
+def _choose(points: Floats, members: list[Ints]) -> list[_Correction]:
     """For each camera, the fullest correction that does not estrange its items from the others'.
 
     The mean of a camera that saw one person is that person, so taking it away would erase them.
     """
-    members = [np.flatnonzero(groups == group) for group in range(groups.max() + 1)]
-    total = points.sum(axis=0)
-    shifts = [
-        _shifts(points[rows], (total - points[rows].sum(axis=0)) / (len(points) - len(rows)))
-        for rows in members
-    ]
-    centred = points - np.array([options[0].offset for options in shifts])[groups]
+    means = np.array([points[rows].mean(axis=0) for rows in members])
+    if len(members) == 1:
+        return [_Correction(1, means[0])]
+    centred = points.copy()
+    for rows, mean in zip(members, means, strict=True):
+        centred[rows] -= mean
+    # A camera's say in what is common grows with its variety, and only slowly with its size.
+    variety = np.array([np.square(centred[rows]).mean() for rows in members])
+    say = np.array([min(len(rows), FEWEST_TO_STRETCH) for rows in members]) * (variety + 1e-9)
+    elsewhere = (say @ means - say[:, None] * means) / (say.sum() - say[:, None])
     leading = centred[:, :STRETCHED_AXES]
     common, placed = leading.T @ leading / len(points), unit(centred)
 
-    chosen = []
-    for rows, options in zip(members, shifts, strict=True):
+    chosen = {}
+    for camera in np.argsort(variety):  # Each is tried against the others, so suspects go first.
+        rows = members[camera]
+        menu = _shifts(means[camera], elsewhere[camera], len(rows))
         if len(rows) >= FEWEST_TO_STRETCH:
-            options.insert(0, options[0]._replace(stretch=_stretch(leading[rows], common)))
+            menu.insert(0, menu[0]._replace(stretch=_stretch(leading[rows], common)))
         tried = points[rows[:: 1 + len(rows) // TRIAL_ITEMS]]
-        kinship = np.array([_kinship(option.apply(tried), placed, rows) for option in options])
-        chosen.append(options[np.argmax(kinship >= kinship.max() - CLEARLY_BETTER)])
-    return chosen
+        kinship = np.array([_kinship(option.apply(tried), placed, rows) for option in menu])
+        chosen[camera] = menu[np.argmax(kinship >= kinship.max() - CLEARLY_BETTER)]
+        placed[rows] = unit(chosen[camera].apply(points[rows]))
+    return [chosen[camera] for camera in sorted(chosen)]
 
 
-def _shifts(points: Floats, elsewhere: Floats) -> list[_Correction]:
-    """From nearly the mean of a camera's own points, back to the mean of all the others."""
-    fullest = (points.mean(axis=0) - elsewhere) * (1 - 1 / len(points))
-    return [_Correction(elsewhere + share * fullest) for share in (1, 0.5, 0)]
+def _shifts(own: Floats, elsewhere: Floats, count: int) -> list[_Correction]:
+    """From a camera's own mean back to the others'. The mean of one item shows no bias at all."""
+    bias = (own - elsewhere) * (1 - 1 / count**2)
+    return [
+        _Correction(share, (elsewhere + share * bias).astype(np.float32)) for share in (1, 0.5, 0)
+    ]
 
 
 def _stretch(centred: Floats, common: Floats) -> Floats:

@@ -12,7 +12,7 @@ from reid_desktop.domain.arrays import Arrays, Floats, Ints
 LEARNING_RATE = 3.0
 MARGIN = 0.3
 FEW_DIMENSIONS = 40
-"""With more than these the margin shrinks in proportion, as there is more to overfit."""
+"""With more than these the rate and the margin shrink, as there is more to overfit."""
 
 PAGE = 50
 REPEATS_COUNTED = 30
@@ -104,11 +104,14 @@ class Metric:
         loss = rank_weight(judge.lesson.ahead, judge.lesson.among, is_match=is_match)
         if not loss or raw_distance <= 1e-9 * scale:
             return
-        margin = MARGIN * min(1, FEW_DIMENSIONS / len(self.matrix)) * is_match
+        boldness = min(1, FEW_DIMENSIONS / len(self.matrix))
+        margin = MARGIN * boldness * is_match
         distance, target = raw_distance / scale, raw_target / scale - margin
         if distance <= target if is_match else distance >= target:
             return
-        weight = LEARNING_RATE * loss * (self._novelty(judge.row) if is_match else 1)
+        weight = (
+            LEARNING_RATE * boldness**0.5 * loss * (self._novelty(judge.row) if is_match else 1)
+        )
         step = weight * (updated_distance(distance, target, weight) - target)
         step /= max(scale, 1)  # Or a push on a grown metric could make it indefinite.
         coefficient = -step / (1 + step * raw_distance)

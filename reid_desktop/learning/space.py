@@ -13,6 +13,7 @@ from reid_desktop.domain.arrays import Arrays, Floats, Ints, Matrix
 from reid_desktop.learning.axes import principal_axes, unit
 from reid_desktop.learning.camera_bias import CameraBias
 from reid_desktop.learning.crowding import Crowding
+from reid_desktop.learning.ranking import TINY
 from reid_desktop.learning.self_training import emphasis
 
 MAX_DIMENSIONS = 256
@@ -20,7 +21,8 @@ SAMPLE_ITEMS = 6000
 SAMPLE_VALUES = 20_000_000
 OUTLIER = 10
 """Items this many times the usual distance from the centre take no part in the fit."""
-SOFTNESS = 0.3
+SOFTNESS = (0.3, 2.0)
+"""From nearly the cosine to nearly Euclidean distance."""
 
 _FARTHEST = 1e6  # Keeps the square of any item's length within float32.
 
@@ -72,8 +74,9 @@ class WorkingSpace:
         sample, cameras = _sample(features, cameras)
         reduction = replace(self.reduction, mean=sample.mean(axis=0))
         points = reduction.apply(sample)
-        bias = CameraBias.fit(points, cameras)
-        directions = unit(bias.remove(points, cameras) @ self.weights, self.softness.item())
+        bias, telling = CameraBias.fit(points, cameras)
+        points = bias.remove(points, cameras)[telling] @ self.weights
+        directions = unit(points, self.softness.item())
         return replace(self, reduction=reduction, bias=bias, crowding=Crowding.fit(directions))
 
     def to_arrays(self) -> Arrays:
@@ -96,9 +99,9 @@ def fit_space(
     sample, cameras = _sample(features, cameras)
     reduction = Reduction.fit(sample, blocks, dimensions - 1)
     points = reduction.apply(sample)
-    bias = CameraBias.fit(points, cameras)
-    points = bias.remove(points, cameras)
-    weights = emphasis(points, cameras)
+    bias, telling = CameraBias.fit(points, cameras)
+    points = bias.remove(points, cameras)[telling]
+    weights = emphasis(points, cameras[telling])
     weights /= np.linalg.norm(points @ weights) / len(points) ** 0.5 or 1
     points = points @ weights
     softness = _softness(points)
@@ -118,7 +121,11 @@ def _sample(features: Matrix, cameras: Ints) -> tuple[Floats, Ints]:
 
 
 def _softness(points: Floats) -> float:
-    """Among few dimensions an item's length tells as much as its direction, so it is kept."""
-    covariance = points.T @ points / len(points)
-    dimensions = 1 / max(float(np.vdot(covariance, covariance)), 1 / len(covariance))
-    return max(SOFTNESS, min(2, 30 / dimensions**2))
+    """Where lengths vary much they tell as much as directions, so they are kept.
+
+    They do among few dimensions, and where one person has so many images as to be the centre.
+    """
+    squares = np.vecdot(points, points)
+    squares = squares.clip(max=np.quantile(squares, 0.95))
+    variation = float(squares.var() / max(squares.mean() ** 2, TINY))
+    return float(np.interp(variation, [0.25, 0.55], SOFTNESS))

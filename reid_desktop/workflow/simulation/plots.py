@@ -42,7 +42,7 @@ def save_plots(simulation: Simulation, path: Path) -> None:
     for panel in panels:
         panel.set_ylim(bottom=0)
         panel.grid(alpha=0.3)
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     found.legend(loc="lower right")
     with replacing(path) as draft:
         figure.savefig(draft, format=path.suffix[1:], dpi=130)

@@ -9,6 +9,9 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.workflow.session import Session
 from reid_desktop.workflow.simulation.plan import Plan
 
+JUNK, DISTRACTOR = "-1", "0000"
+"""The truth labels that are no person in Market-1501."""
+
 FEWEST_PEOPLE = 6
 MOST_PEOPLE = 1000
 MOST_UNSEEN = 501
@@ -39,10 +42,13 @@ class Population:
         catalogue = session.catalogue
         self.notes: list[str] = []
         """What a reader of the figures must know about this data."""
-        self.people = catalogue.truth.codes
-        if not catalogue.truth.names:
-            self.people = catalogue.imported_names.codes
+        codes, names = catalogue.truth
+        if not names:
+            codes, names = catalogue.imported_names
             self.notes.append("There are no truth labels, so the names given at import stand in.")
+        self._is_junk = np.array([*(name == JUNK for name in names), False])[codes]
+        is_nobody = np.array([*(name in (JUNK, DISTRACTOR) for name in names), True])[codes]
+        self.people = np.where(is_nobody, -1, codes)
         if not (self.people >= 0).any():
             raise ReidError(
                 f"{session.path} has no truth labels, so no accuracy can be measured; import a "
@@ -83,7 +89,9 @@ class Population:
         pool = pool[~np.isin(self.people[pool], self.people[probes[absent]])]
         if plan.protocol == "open-world":
             taken = self.people[[*probes, *pairs[size:, 0]]]
-            pool = np.concatenate([pool, np.flatnonzero(~np.isin(self.people, taken))])
+            pool = np.concatenate(
+                [pool, np.flatnonzero(~np.isin(self.people, taken) & ~self._is_junk)]
+            )
         needed = matches[~absent]
         spare = rng.permutation(np.setdiff1d(pool, needed))[: max(0, MOST_GALLERY - len(needed))]
         # Shuffled, because equal scores rank in import order.
