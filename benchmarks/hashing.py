@@ -1,7 +1,7 @@
 """How well the hash functions keep neighbours: on a scarce target, and in the paper's experiment.
 
 python benchmarks/hashing.py scarce market_osnet.npz
-python benchmarks/hashing.py paper FOLDER --plot docs/images/hashing-precision-recall.png
+python benchmarks/hashing.py paper FOLDER --plot docs/hashing.png
 """
 
 import tempfile

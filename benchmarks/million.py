@@ -23,7 +23,7 @@ BLOCK = 20_000
 TRIALS = 40
 PEERS = {
     "hnsw": ("HNSW16", "efSearch=1000"),
-    "ivf-pq": ("IVF1024,PQ128x4fs", "nprobe=128"),
+    "ivf-pq": ("IVF1024,PQ128x4fs", "nprobe=256"),
 }
 PEER_SHORTLIST = 1000
 

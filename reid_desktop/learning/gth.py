@@ -12,6 +12,7 @@ import numpy as np
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.hashing import Method
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.learning.threads import one_thread
 
 STAGE = "Learning the projection"
 ROUNDS = 20
@@ -68,6 +69,7 @@ class Pair(NamedTuple):
     source: Floats
 
 
+@one_thread()
 def learn_projection(
     method: Method,
     target: Floats,

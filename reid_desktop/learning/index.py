@@ -20,6 +20,7 @@ from reid_desktop.learning.codes import (
     weighted_hamming,
     words_for,
 )
+from reid_desktop.learning.threads import one_thread
 
 TOP = 50
 WANTED_RECALL = 0.995
@@ -192,6 +193,7 @@ def sample_rows(count: int, most: int, seed: int = 0) -> Ints:
     return np.sort(np.random.default_rng(seed).choice(count, min(count, most), replace=False))
 
 
+@one_thread()
 def measure_recall(index: HashIndex, vectors: Floats, progress: Progress = silent) -> RecallCurve:
     """Search for some of the (n, d) vectors, doubling the shortlist until it misses nothing."""
     count = len(vectors)

@@ -16,6 +16,7 @@ from reid_desktop.learning.hvil import PAGE, Metric, Update, draw_lesson
 from reid_desktop.learning.index import HashIndex, Scan, sample_rows
 from reid_desktop.learning.ranking import TINY, top_rows
 from reid_desktop.learning.rescoring import ROUNDING, Scorer, cosine, nearness
+from reid_desktop.learning.threads import one_thread
 
 SHORTEST = 512
 """A shorter shortlist would save no time worth having."""
@@ -54,6 +55,7 @@ class IndexedSearch:
     def shortlist(self, anchors: Ints, allowed: Mask, count: int) -> Ints:
         return self.near(self._vectors[anchors], allowed, count)
 
+    @one_thread()
     def near(self, anchors: Floats, allowed: Mask, count: int) -> Ints:
         """A shortlist for (k, d) vectors, which need not be items."""
         scorer, found = self._scorer(), []
@@ -66,6 +68,7 @@ class IndexedSearch:
             found.append(self._best(lookup, scorer, queries[bundle], allowed, count))
         return np.unique(np.concatenate(found))
 
+    @one_thread()
     def lesson(self, probe: int, item: int, others: Mask, *, is_match: bool) -> Lesson | None:
         available = int(np.count_nonzero(others))
         if not available:
@@ -129,7 +132,7 @@ class IndexedSearch:
 
     def _draw(self, lookup: _Lookup, size: int, allowed: Mask, available: int) -> Ints:
         """About `size` allowed rows, best first; or all of them, if that is not many more."""
-        if available <= max(FEW, 2 * size):
+        if takes_all(size, available):
             return np.flatnonzero(allowed)
         if available > 0.9 * len(allowed):
             if size not in lookup.shortlists:
@@ -138,6 +141,11 @@ class IndexedSearch:
             if len(rows := rows[allowed[rows]]) > 0.8 * size:
                 return rows
         return self._index.shortlist(lookup.scan, size, allowed)
+
+
+def takes_all(size: int, available: int) -> bool:
+    """Whether a shortlist of this size would leave out too few rows to be worth drawing."""
+    return available <= max(FEW, 2 * size)
 
 
 def _blended_queries(anchors: Floats, matrix: Floats) -> Floats:

@@ -12,7 +12,7 @@ from reid_desktop.domain.hashing import Method
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.features.images import load_image, thumbnail
 from reid_desktop.learning.index import TOP, HashIndex, sample_rows
-from reid_desktop.learning.indexed_search import IndexedSearch
+from reid_desktop.learning.indexed_search import IndexedSearch, takes_all
 from reid_desktop.learning.ranking import exact_scores
 from reid_desktop.learning.search import ExactSearch, Search
 from reid_desktop.workflow.recipes import describe_image
@@ -50,6 +50,7 @@ class Found:
 def report(snapshot: Snapshot, progress: Progress = silent) -> IndexReport:
     index = _index_of(snapshot)
     quick = IndexedSearch(snapshot.metric, index)
+    size = quick.size_for(TOP)
     indexed_ms, shortlists = _try(quick, snapshot, progress)
     exact_ms, exact = _try(ExactSearch(snapshot.metric), snapshot, progress)
     # By score, so that of two equal items either will do.
@@ -65,7 +66,7 @@ def report(snapshot: Snapshot, progress: Progress = silent) -> IndexReport:
         indexed_ms=indexed_ms,
         exact_ms=exact_ms,
         recall=float(kept.mean()) if len(kept) else 1.0,
-        shortlist=min(quick.size_for(TOP), len(index)),
+        shortlist=len(index) if takes_all(size, len(index)) else size,
         curve=list(zip(index.curve.sizes.tolist(), index.curve.recalls.tolist(), strict=True)),
     )
 

@@ -12,6 +12,7 @@ from reid_desktop.learning.index import HashIndex
 from reid_desktop.learning.indexed_search import IndexedSearch
 from reid_desktop.learning.ranking import Ranker, exact_scores
 from reid_desktop.learning.search import BLOCK, ExactSearch, Search
+from reid_desktop.learning.threads import one_thread
 from reid_desktop.workflow.embedding import Embedding
 
 
@@ -50,6 +51,7 @@ class Learner:
         self._catch_up()
         return partial(self._rank, self._exact if exact else self._quickest, anchors)
 
+    @one_thread()
     def scores(self, anchors: Ints, rows: Ints) -> Floats:
         vectors, matrix = self.embedding.vectors, self.metric.matrix
         blocks = np.array_split(rows, 1 + len(rows) // BLOCK)
@@ -63,7 +65,8 @@ class Learner:
 
     def _catch_up(self) -> None:
         if self._stale_from is not None:
-            self._metric.forget_from(self._stale_from)
-            for number, _, judge in self._ledger.rulings_from(self._stale_from):
-                self._metric.learn(number, judge)
+            with one_thread():
+                self._metric.forget_from(self._stale_from)
+                for number, _, judge in self._ledger.rulings_from(self._stale_from):
+                    self._metric.learn(number, judge)
             self._stale_from = None

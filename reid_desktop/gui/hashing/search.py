@@ -41,6 +41,8 @@ class SearchPane(QWidget):
     def refresh(self) -> None:
         """Search again by the last item, or else by the first."""
         catalogue, last = self._bridge.catalogue, self._query
+        # Features that were made elsewhere cannot be made for a new image.
+        self.from_file.setVisible(catalogue.kind is not None and catalogue.kind.name != "given")
         is_there = isinstance(last, str) and catalogue.find(last) is not None
         self.search_by(last if last and is_there else catalogue.key(0))
 
