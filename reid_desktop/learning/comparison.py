@@ -32,7 +32,7 @@ from reid_desktop.learning.weak_models import (
 FOLDS = 3
 RIVALS = 48
 CAUTIONS = 2.5, 1.0, 0.3, 0.1
-PUBLISHED_NU, RANKING_NU = 1.0, 0.005
+PUBLISHED_NU, RANKING_NU = 1.0, 0.01
 RANK1_TOLERANCE = 0.005
 
 FULL_POOL = [LAST, *range(REFITTED, MODELS)]

@@ -25,7 +25,8 @@ class Scatter(NamedTuple):
         """From (n, d) centred vectors and their (n,) identities, or -1."""
         known = vectors[people >= 0]
         _, labels, sizes = np.unique(people[people >= 0], return_inverse=True, return_counts=True)
-        means: Floats = summed(known, labels) / sizes[:, None].astype(np.float32)
+        means = summed(known, labels)
+        means /= sizes[:, None]
         # The next individual may differ in ways that the confirmed ones do not.
         trust = min(1, len(sizes) / ENOUGH_IDENTITIES) / 2
         between = trust * _shape(means) + (1 - trust) * _shape(vectors)

@@ -52,20 +52,24 @@ def published_loss(factor: Floats, pairs: Pairs, nu: float) -> tuple[float, Floa
 
 
 def ranking_loss(factor: Floats, pairs: Pairs, nu: float) -> tuple[float, Floats]:
-    """The mean of 1 − 1/(soft rank of a true match) + ν·dᵀWd, and its (T, r) gradient.
+    """Soft counts of misses plus ν·dᵀWd of true matches, a probe, and the (T, r) gradient.
 
-    The first term is bounded, so a mistaken match cannot pull far. It would sharpen without end,
-    which the true-match regulariser prevents. Every probe weighs the same.
+    One count asks whether each true match beats the strangers, as mAP does; the other whether any
+    does, as rank-1 does. Both are bounded, so a mistaken match cannot pull far. They would sharpen
+    without end, which the true-match regulariser prevents.
     """
     same, different = bilinear(pairs.same, factor), bilinear(pairs.different, factor)
-    rivals = logsumexp(-different, axis=1)
-    missed = expit(same + rivals[pairs.probes])
-    weights = 1 / (np.bincount(pairs.probes)[pairs.probes] * len(different))
-    slopes = weights * missed * (1 - missed)
-    shares = np.exp(-different - rivals[:, None])
-    pushes: Floats = np.bincount(pairs.probes, slopes, len(different))[:, None] * shares
-    loss = weights @ (missed + nu * same)
-    return float(loss), _gradient(factor, pairs, slopes + nu * weights, -pushes)
+    probes, count = pairs.probes, len(different)
+    rivals, matches = logsumexp(-different, axis=1), np.full(count, -np.inf)
+    np.logaddexp.at(matches, probes, -same)
+    missed, all_missed = expit(rivals[probes] + same), expit(rivals - matches)
+    shares = 1 / np.bincount(probes)[probes]
+    loss = shares @ (missed + nu * same) + all_missed.sum()
+    slopes = shares * missed * (1 - missed)
+    slopes += (all_missed * (1 - all_missed))[probes] * np.exp(-same - matches[probes])
+    pushes = np.exp(-different - rivals[:, None])
+    pushes *= np.bincount(probes, slopes, count)[:, None]
+    return float(loss) / count, _gradient(factor, pairs, slopes + nu * shares, -pushes) / count
 
 
 def fit_published(pairs: Pairs, nu: float) -> Floats:
@@ -90,7 +94,8 @@ def fit_ranking(pairs: Pairs, nu: float) -> Floats:
     start = np.random.default_rng(0).uniform(1, 3, (len(scale), RANKING_COLUMNS)) / len(scale)
     factor = _minimised(lambda factor: ranking_loss(factor, scaled, nu), start, 0)
     # Where nothing tells the identities apart, the regulariser alone leaves nothing.
-    return (factor if factor.any() else start) / scale[:, None]
+    unscaled: Floats = (factor if factor.any() else start) / scale[:, None]
+    return unscaled
 
 
 def _gradient(factor: Floats, pairs: Pairs, by_same: Floats, by_different: Floats) -> Floats:
