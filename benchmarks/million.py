@@ -84,6 +84,7 @@ def review(path, verdicts, source):
         with Session.open(copy) as session:
             features = session.catalogue.features
             flat = faiss.IndexFlatL2(features.shape[1])
+            flat.codes.resize(features.shape[0] * flat.code_size)  # Growing would double the peak.
             for first in range(0, features.shape[0], 25 * BLOCK):
                 flat.add(features[first : first + 25 * BLOCK])
             print(f"| {flat.ntotal:,} items | Click ms | 95th percentile | FAISS flat ms", end="")

@@ -1,7 +1,7 @@
 """Keeping small products on one thread.
 
 BLAS threads wait for each other after every product. While another program keeps a core busy,
-that made a click of many small products ten times as slow.
+that made a click of many small products several times as slow.
 """
 
 from collections.abc import Iterator

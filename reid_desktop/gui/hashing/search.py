@@ -7,9 +7,8 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from reid_desktop.features.files import IMAGE_SUFFIXES
 from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.choosers import choose_file
+from reid_desktop.gui.choosers import choose_picture
 from reid_desktop.gui.review.picture import Picture, Zoom
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import ElidedLabel, accessible, button, column, label, row
@@ -72,5 +71,4 @@ class SearchPane(QWidget):
         self.search_by(catalogue.key(random.randrange(len(catalogue))))
 
     def _ask_for_image(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
-        choose_file(self, "Search by an image", f"Pictures ({patterns})", self.search_by)
+        choose_picture(self, "Search by an image", self.search_by)
