@@ -13,7 +13,7 @@ from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
 from reid_desktop.features.files import IMAGE_SUFFIXES
 from reid_desktop.gui.captions import described
-from reid_desktop.gui.choosers import choose_file, choose_folder, choose_target
+from reid_desktop.gui.choosers import choose_file, choose_folder, choose_picture, choose_target
 from reid_desktop.gui.messages import confirm, inform
 from reid_desktop.gui.preferences import OPERATOR
 
@@ -73,8 +73,7 @@ class Errands:
         open_probe_picture(self._window.bridge, self._window, picture, self._window.review_probe)
 
     def ask_for_picture(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
-        choose_file(self._window, "Probe from a picture", f"Pictures ({patterns})", self.search_for)
+        choose_picture(self._window, "Probe from a picture", self.search_for)
 
     def can_receive(self, data: QMimeData) -> bool:
         return data.hasImage() or any(url.isLocalFile() for url in data.urls())

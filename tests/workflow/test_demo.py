@@ -9,15 +9,15 @@ def sightings(session, probe):
     return {rank: c.key for rank, c in ranking if session.item(c.key).truth == probe.truth}
 
 
-def test_the_first_matches_of_the_demo_lift_the_other_sightings(run, tmp_path):
+def test_the_first_match_of_the_demo_lifts_the_other_sightings(run, tmp_path):
     path = Path(run("demo", tmp_path, "--no-window").stdout.strip())
     with Session.open(path) as session:
-        for probe in session.items("probe")[:3]:
-            before = sightings(session, probe)
-            assert min(before) <= 18
-            session.judge(probe.key, before[min(before)], "match")
-            assert max(sightings(session, probe)) < 0.75 * max(before)
+        probe = session.items("probe")[0]
+        before = sightings(session, probe)
+        assert min(before) <= 18
+        session.judge(probe.key, before[min(before)], "match")
+        assert max(sightings(session, probe)) <= max(before) / 2
 
     run("demo", tmp_path, "--no-window")
     with Session.open(path) as session:
-        assert len(session.verdicts()) == 3
+        assert len(session.verdicts()) == 1

@@ -52,7 +52,7 @@ class _Chart(QWidget):
             return QPointF(x, room.bottom() - room.height() * log10(rank) / decades)
 
         with QPainter(self) as painter:
-            for rank in (10**decade for decade in range(decades + 1)):
+            for rank in (10**decade for decade in range(0, decades + 1, ceil(decades / 3))):
                 y = point(0, rank).y()
                 painter.setPen(colours.border)
                 painter.drawLine(QPointF(room.left(), y), QPointF(room.right(), y))

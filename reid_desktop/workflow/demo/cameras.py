@@ -26,13 +26,16 @@ class Camera:
     light: tuple[float, float, float]
     haze: int
 
-    def photograph(self, person: Person, warmth: float, rng: Random) -> Image.Image:
-        """`warmth` tints the camera's own light, from blue below 0 to orange above."""
+    def photograph(self, person: Person, rng: Random, *, poorly: bool) -> Image.Image:
+        """`poorly` is half in shadow and badly framed, as a probe often is."""
         left, top = rng.randrange(SCENE[0] - WIDTH), rng.randrange(SCENE[1] - HEIGHT)
         picture = self._scene.crop((left, top, left + WIDTH, top + HEIGHT))
-        figure = _pose(person, rng)
+        figure = _pose(person, rng, poorly)
         picture.paste(figure, mask=figure)
-        exposure, weather = rng.uniform(0.72, 1.18), (1 + warmth, 1, 1 - warmth)
+        if poorly:
+            picture = _sunlit_in_part(picture, rng)
+        warmth = rng.uniform(-0.1, 0.1)
+        exposure, weather = rng.uniform(0.8, 1.16), (1 + warmth, 1, 1 - warmth)
         gains = [exposure * gain * tint for gain, tint in zip(self.light, weather, strict=True)]
         red, green, blue = (gain * (1 - self.haze / 255) for gain in gains)
         matrix = (red, 0, 0, self.haze, 0, green, 0, self.haze, 0, 0, blue, self.haze)
@@ -66,17 +69,27 @@ CAMERAS = (
 )
 
 
-def _pose(person: Person, rng: Random) -> Image.Image:
+def _pose(person: Person, rng: Random, poorly: bool) -> Image.Image:
     """The person on a clear ground, framed as loosely as a detector would."""
     layer = Image.new("RGBA", (WIDTH * OVERSAMPLING, HEIGHT * OVERSAMPLING))
     canvas = ImageDraw.Draw(layer)
-    unit = layer.height / 180 * rng.uniform(0.8, 0.95)
-    x = layer.width * rng.uniform(0.4, 0.6)
+    unit = layer.height / 180 * (rng.uniform(0.7, 0.76) if poorly else rng.uniform(0.8, 0.95))
+    x = layer.width * (rng.choice([0.32, 0.68]) if poorly else rng.uniform(0.4, 0.6))
     y = (layer.height - 180 * unit) * rng.uniform(0.3, 0.8)
     canvas.ellipse((x - 26 * unit, y + 171 * unit, x + 26 * unit, y + 184 * unit), (0, 0, 0, 60))
     pen = Pen(canvas, (x, y), (rng.choice([-1, 1]) * unit * 1.08, unit), rng.uniform(-0.02, 0.04))
     Figure(pen, person, rng.random() < 0.4, turn=rng.random(), stride=rng.uniform(-1, 1)).draw()
     return _rounded(layer.reduce(OVERSAMPLING))
+
+
+def _sunlit_in_part(picture: Image.Image, rng: Random) -> Image.Image:
+    """The edge of a roof's shadow slants across the picture."""
+    sun = Image.new("L", picture.size)
+    left, right = (HEIGHT * rng.uniform(0.25, 0.7) for _ in range(2))
+    ImageDraw.Draw(sun).polygon([(0, left), (WIDTH, right), (WIDTH, HEIGHT), (0, HEIGHT)], 255)
+    lit = picture.convert("RGB", (1.2, 0, 0, 26, 0, 1.12, 0, 18, 0, 0, 0.95, 6))
+    shaded = picture.convert("RGB", (0.74, 0, 0, 0, 0, 0.76, 0, 0, 0, 0, 0.82, 4))
+    return Image.composite(lit, shaded, sun.filter(ImageFilter.GaussianBlur(3)))
 
 
 def _rounded(figure: Image.Image) -> Image.Image:

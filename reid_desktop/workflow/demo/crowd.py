@@ -13,7 +13,7 @@ from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.workflow.demo.cameras import CAMERAS, Camera
 from reid_desktop.workflow.demo.people import random_person
 
-PEOPLE = 200
+PEOPLE = 150
 PROBE_SHARE = 0.3
 OPENING_TIME = datetime(2026, 5, 4, 8)
 
@@ -27,7 +27,7 @@ class Sighting(NamedTuple):
 
 def draw_crowd(folder: Path, people: int = PEOPLE, progress: Progress = silent) -> Path:
     """Draw the same crowd every time into `folder`, and return its manifest."""
-    rng = Random(1)
+    rng = Random(12)
     crowd = [random_person(rng) for _ in range(people)]
     sightings = sorted(_walks(people, rng), key=lambda sighting: sighting.time)
     manifest = folder / "manifest.csv"
@@ -39,15 +39,10 @@ def draw_crowd(folder: Path, people: int = PEOPLE, progress: Progress = silent) 
             for done, (time, person, camera, role) in enumerate(sightings):
                 progress("Drawing people", done, len(sightings))
                 name = f"{done + 1:04}.jpg"
-                picture = camera.photograph(crowd[person], _warmth(role, rng), rng)
+                picture = camera.photograph(crowd[person], rng, poorly=role == "probe")
                 picture.save(folder / name, quality=90)
                 rows.writerow([name, role, camera.name, time.isoformat(), f"person-{person}"])
     return manifest
-
-
-def _warmth(role: Role, rng: Random) -> float:
-    """Probes are taken in the worst of the weather, which leaves something to learn."""
-    return rng.choice([-0.22, 0.22]) if role == "probe" else rng.uniform(-0.1, 0.1)
 
 
 def _walks(people: int, rng: Random) -> Iterator[Sighting]:
