@@ -54,6 +54,18 @@ def fitted_to_everything(catalogue, trial):
     return Product(catalogue, trial, space, learns=True)
 
 
+class Forgetful(Product):
+    """Undoes everything between probes, so nothing is gained from earlier identities."""
+
+    probe = None
+
+    def rank(self, probe, top):
+        while probe != self.probe and self.session.can_undo:
+            self.session.undo()
+        self.probe = probe
+        return super().rank(probe, top)
+
+
 @main.command()
 @session_argument
 @click.option("--protocol", default="single-shot", show_default=True)
@@ -63,6 +75,8 @@ def parts(path, **options):
     """Add the parts of the product one by one."""
     makers = {name: partial(with_steps, count) for count, name in enumerate(STEPS, start=1)}
     makers |= {"+ HVIL": MAKERS["product"], "Space fitted to all items": fitted_to_everything}
+    if options["protocol"] == "multi-shot":
+        makers["Learning off, each probe alone"] = partial(Forgetful, learns=False)
     plan = Plan(methods=tuple(makers), **options)
     with Session.open(path, read_only=True) as session, progress_bar() as progress:
         simulation = simulate(session, plan, progress, makers)

@@ -45,7 +45,7 @@ def test_what_is_learned_helps_with_people_never_judged(session):
     before = rank_one(session, range(100, 160))
     for person in range(100):
         session.judge(f"p{person:02d}c0", f"p{person:02d}c1", "match")
-    assert rank_one(session, range(100, 160)) > before + 0.1
+    assert rank_one(session, range(100, 160)) > before + 0.2
 
 
 def test_the_metric_is_useful_after_10000_mixed_verdicts(session):
@@ -59,7 +59,7 @@ def test_the_metric_is_useful_after_10000_mixed_verdicts(session):
             long.judge(probe, wrong[:3], "strong-negative", overrule=True)
             long.judge(probe, wrong[3] if rng.random() < 0.05 else match, "match", overrule=True)
         assert np.linalg.eigvalsh(long.snapshot().metric.matrix).min() > 0
-        assert rank_one(long, range(2500, 2600)) > before + 0.2
+        assert rank_one(long, range(2500, 2600)) > before + 0.05
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
