@@ -23,7 +23,7 @@ def open_session(
     """With `create`, a session that is not there yet is made, from a learned `model` if given."""
     from reid_desktop.workflow.session import Session
 
-    if create and not (path / "session.h5").exists():
+    if create and not path.is_file() and not any(path.glob("*")):
         return Session.create(path, model=model)
     if model:
         raise ReidError(f"{path} already exists, and a learned model can only start a new session.")

@@ -11,6 +11,7 @@ from reid_desktop.cli.common import (
     progress_bar,
     session_argument,
 )
+from reid_desktop.domain.wording import counted
 
 
 @click.command()
@@ -31,8 +32,8 @@ def merge(path: Path, others: tuple[Path, ...], as_json: bool) -> None:
         return
     for report in reports:
         click.echo(
-            f"{report.source}: {report.decisions:,} decisions, {report.items:,} new items, "
-            f"{report.disagreements:,} disagreements."
+            f"{report.source}: {counted(report.decisions, 'decision')}, "
+            f"{counted(report.items, 'new item')}, {counted(report.disagreements, 'disagreement')}."
         )
     for disagreement in disagreements:
         claim = disagreement.claim

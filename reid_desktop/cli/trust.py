@@ -12,6 +12,7 @@ from reid_desktop.cli.common import (
     session_argument,
 )
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.wording import counted
 
 
 @click.command()
@@ -24,10 +25,10 @@ def verify(path: Path, as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:
-        whole = f"{path} is whole: {found.files:,} files and {found.events:,} events were checked."
-        click.echo("\n".join(found.problems) or whole)
+        checked = f"{counted(found.files, 'file')} and {counted(found.events, 'event')}"
+        click.echo("\n".join(found.problems) or f"{path} is whole: {checked} were checked.")
         if found.missing_originals:
-            click.echo(f"{found.missing_originals:,} originals are not where they were imported.")
+            click.echo(f"Originals that have moved or gone: {found.missing_originals:,}.")
     if found.problems:
         raise ReidError(f"{path} did not pass: {found.problems[0]}")
 
@@ -45,10 +46,10 @@ def erase(path: Path, identity: str, yes: bool, as_json: bool) -> None:
     with open_session(path) as session, progress_bar() as progress:
         size = len(session.items_of(identity))
         if not yes:
-            question = f"Erase {identity!r} and its {size:,} items? This cannot be undone."
+            question = f"Erase {identity!r} and its {counted(size, 'item')}? This cannot be undone."
             click.confirm(question, abort=True, err=True)
         erased = session.erase(identity, progress=progress)
     if as_json:
         print_json({"erased": erased})
     else:
-        click.echo(f"Erased {erased:,} items.")
+        click.echo(f"Erased {counted(erased, 'item')}.")

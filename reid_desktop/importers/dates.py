@@ -52,9 +52,11 @@ def parse_time(text: str, order: DateOrder) -> datetime:
         raise ValueError(f"the time {text!r} is not a date like 2026-04-03 14:30:00") from error
 
 
-def without_zone(time: datetime) -> datetime:
-    """Sessions compare times without zones, so one that has a zone is stored as UTC."""
-    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+def tells_time(text: str) -> bool:
+    """Whether this is a date in any order, or the clock time that goes with one."""
+    with suppress(ValueError):
+        return bool(":" in text[:3] or _readings(text) or parse_time(text, "year-first"))
+    return False
 
 
 def _readings(text: str) -> dict[DateOrder, date]:

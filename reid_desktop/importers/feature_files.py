@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.items import Role
+from reid_desktop.domain.values import as_name
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable
 from reid_desktop.importers.array_files import ARRAY_SUFFIXES, Named, read_arrays
 from reid_desktop.importers.datasets import role_in
 from reid_desktop.importers.feature_tables import read_feature_table
-from reid_desktop.importers.given import checked_features, given_items, text
+from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.source import ImportOptions, LazyItems, Question, Source
 from reid_desktop.importers.table import Table
 
@@ -149,13 +150,13 @@ def _is_column(array: NDArray[Any]) -> bool:
 def _add_roles(columns: dict[str, Collection[Any]], group: str, count: int) -> None:
     if group in _ROLE_OF:
         columns.setdefault("role", [_ROLE_OF[group]] * count)
-    elif "query" in (splits := [text(cell) for cell in columns.get("split", ())]):
+    elif "query" in (splits := [as_name(cell) for cell in columns.get("split", ())]):
         columns.setdefault("role", [role_in(split, has_queries=True) for split in splits])
 
 
 def _add_paths(columns: dict[str, Collection[Any]], root: Path) -> None:
     """MATLAB pads text with spaces. A 'name' that is no image's is only kept."""
-    names = [(text(cell) or "").rstrip().replace("\\", "/") for cell in columns.pop("path", ())]
+    names = [as_name(cell).rstrip().replace("\\", "/") for cell in columns.pop("path", ())]
     if names and all(name.lower().endswith(IMAGE_SUFFIXES) for name in names):
         columns["path"] = [root / name for name in names]
         if len(set(names)) == len(names):

@@ -1,9 +1,6 @@
 """Features that the user brings as an array, with a column for each field of the items."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +9,7 @@ from numpy.typing import ArrayLike
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_FEATURE_WIDTH, MAX_ITEMS, Item
-from reid_desktop.importers.dates import without_zone
+from reid_desktop.domain.values import as_name, as_time
 from reid_desktop.importers.manifest import role_named
 from reid_desktop.importers.source import LazyItems, label
 from reid_desktop.storage.shard import key_hashes
@@ -53,41 +50,32 @@ def given_items(
         key_of = _checked_keys(keys, name)
     try:
         roles = cells.pop("role", ["both"] * count)
-        role_of = {role: role_named(text(role) or "") for role in set(roles)}
-        times = [_time(cell) for cell in cells.pop("time", ())]
-    except (ValueError, OverflowError) as error:
+        role_of = {role: role_named(as_name(role)) for role in set(roles)}
+    except ValueError as error:
         raise ReidError(f"{name} cannot be added: {error}.") from error
+    times = [as_time(cell, f"{name} cannot be added") for cell in cells.pop("time", ())]
     paths = cells.pop("path", None)
     names = {f: cells.pop(f) for f in ("camera", "track", "identity", "truth") if f in cells}
 
     def item(row: int) -> Item:
-        fields: dict[str, Any] = {f: label(text(column[row]) or "") for f, column in names.items()}
+        fields: dict[str, Any] = {f: label(as_name(column[row])) for f, column in names.items()}
         return Item(
             key=key_of(row),
             role=role_of[roles[row]],
             path=paths[row] if paths else None,
             time=times[row] if times else None,
-            extra={header: text(column[row]) or "" for header, column in cells.items()},
+            extra={header: as_name(column[row]) for header, column in cells.items()},
             **fields,
         )
 
     return LazyItems(count, item)
 
 
-def text(cell: object) -> str | None:
-    """Names are text, and camera 3.0 is camera 3. NaN is how tables say 'unknown'."""
-    if isinstance(cell, float | np.floating):
-        return None if np.isnan(cell) else str(int(cell) if float(cell).is_integer() else cell)
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
-    return None if cell is None else str(cell)
-
-
 def _column(column: Collection[Any], field: str, count: int, name: str) -> Sequence[Any]:
     if isinstance(column, str | bytes) or not isinstance(column, Collection):
         raise ReidError(f"{name} need a {field} for each row, not the single value {column!r}.")
     if len(column) != count:
-        raise ReidError(f"{name} have {count:,} rows, but there are {len(column):,} of {field}.")
+        raise ReidError(f"{name} have {count:,} rows, but the {field} column has {len(column):,}.")
     # A pandas column would be indexed by its labels.
     indexed: Any = column if isinstance(column, Sequence | np.ndarray) else list(column)
     return indexed  # type: ignore[no-any-return]
@@ -95,7 +83,7 @@ def _column(column: Collection[Any], field: str, count: int, name: str) -> Seque
 
 def _checked_keys(keys: Sequence[Any], name: str) -> Callable[[int], str]:
     def key_of(row: int) -> str:
-        if not (key := text(keys[row])):
+        if not (key := as_name(keys[row])):
             raise ReidError(f"{name} have no key for row {row} (from 0).")
         return key
 
@@ -103,17 +91,3 @@ def _checked_keys(keys: Sequence[Any], name: str) -> Callable[[int], str]:
     if len(twice := rows[counts > 1]):
         raise ReidError(f"{name} have the duplicate key {key_of(int(twice.min()))!r}.")
     return key_of
-
-
-def _time(cell: object) -> datetime | None:
-    if isinstance(cell, np.datetime64):
-        cell = cell.astype("datetime64[us]").item()
-    if cell is None or cell == "" or cell != cell:  # NaN and NaT differ from themselves.
-        return None
-    if isinstance(cell, datetime):
-        return without_zone(datetime.combine(cell.date(), cell.timetz()))
-    if isinstance(cell, Real):
-        return without_zone(datetime.fromtimestamp(float(cell), UTC))
-    with suppress(ValueError):
-        return without_zone(datetime.fromisoformat(text(cell) or ""))
-    raise ValueError(f"the time {text(cell)!r} is not a date like 2026-04-03 14:30:00")

@@ -9,6 +9,7 @@ from pathlib import Path
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Box, Item, Role, Skipped
+from reid_desktop.domain.values import without_zone
 from reid_desktop.features.files import Unreadable, is_video
 from reid_desktop.importers.columns import (
     BOX_BY_CORNERS,
@@ -17,7 +18,7 @@ from reid_desktop.importers.columns import (
     map_columns,
     plain,
 )
-from reid_desktop.importers.dates import parse_time, settle_order, without_zone
+from reid_desktop.importers.dates import parse_time, settle_order, tells_time
 from reid_desktop.importers.numerals import Numerals
 from reid_desktop.importers.source import (
     DateOrder,
@@ -55,8 +56,9 @@ class Manifest:
         if twice := [name for name, count in Counter(self._headers).items() if count > 1]:
             raise Unreadable(table.path, f"two columns are both called {twice[0]!r}")
         self._columns = map_columns(self._headers, options.columns, table.path)
+        self._drop_wrong_guesses()
         # A column that was only guessed to be a field also stays under its own name.
-        used = {h for f, h in self._columns.items() if f in options.columns or plain(h) == f}
+        used = {h for f, h in self._columns.items() if not self._is_guessed(f)}
         self._extra = [name for name in self._headers if name not in used]
         self._images = Path(options.images or table.path.parent).absolute()
         self._zoned = False
@@ -90,6 +92,18 @@ class Manifest:
             columns=self._columns,
             named="key" in self._columns or "path" in self._columns,
         )
+
+    def _is_guessed(self, field: str) -> bool:
+        is_named = plain(self._columns[field]) == field and field != "date"
+        return not is_named and field not in self._options.columns
+
+    def _drop_wrong_guesses(self) -> None:
+        """A `date` of seasons or a `timestamp` into a video must not cost the rows."""
+        head = [self._fields(row) for row in self._table.head if row.line > self._header.line]
+        for field in {"date", "time"} & self._columns.keys():
+            cells = [fields[field] for fields in head if field in fields]
+            if self._is_guessed(field) and cells and not any(map(tells_time, cells)):
+                del self._columns[field]
 
     @cached_property
     def _date_order(self) -> DateOrder:

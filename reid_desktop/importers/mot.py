@@ -12,9 +12,9 @@ from natsort import natsorted
 from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Box, Item, Skipped
+from reid_desktop.domain.values import as_time
 from reid_desktop.features.files import Unreadable
 from reid_desktop.importers.columns import plain
-from reid_desktop.importers.dates import without_zone
 from reid_desktop.importers.numerals import Numerals, is_number
 from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording, namesake
 from reid_desktop.importers.source import ImportOptions, Question, Source, packed, pixel_box
@@ -217,11 +217,11 @@ def _item(span: Floats, recording: Recording, sequence: str, options: ImportOpti
 
 
 def _time(played: int, recording: Recording, options: ImportOptions) -> datetime | None:
-    if not options.start:
+    if not (start := as_time(options.start, "Cannot use the option start")):
         return None
     if not (rate := options.fps or recording.rate):
         raise Question(f"{recording.path} has no frame rate to count times by", "fps")
     try:
-        return without_zone(options.start) + timedelta(seconds=(played - 1) / rate)
+        return start + timedelta(seconds=(played - 1) / rate)
     except OverflowError:
         raise Unreadable(recording.path, f"frame {played} would be after the year 9999") from None

@@ -2,10 +2,10 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, get_args, overload
+from typing import Any, Literal, Self, get_args, overload
 from unicodedata import normalize
 
 import msgspec
@@ -39,7 +39,7 @@ class ImportOptions:
     frames: Path | str | None = None
     first_frame: int | None = None
     per_track: int = 5
-    start: datetime | None = None
+    start: datetime | str | None = None
     fps: float | None = None
 
     features: Path | str | None = None
@@ -51,12 +51,21 @@ class ImportOptions:
     join: bool = False
     scheduler: str | None = None
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        known = [option.name for option in fields(cls)]
+        if unknown := options.keys() - set(known):
+            raise ReidError(f"An import has no option {min(unknown)}; it has {', '.join(known)}.")
+        return cls(**options)
+
     def __post_init__(self) -> None:
         _check_choice("format", self.format, get_args(Format))
         _check_choice("role", self.role, get_args(Role))
         _check_choice("folders", self.folders, get_args(Folders))
         _check_choice("date_order", self.date_order, get_args(DateOrder))
         _check_choice("first_frame", self.first_frame, (0, 1))
+        if isinstance(self.splits, str):
+            raise ReidError(f"The option splits takes a list, such as [{self.splits!r}].")
         for split in self.splits:
             _check_choice("splits", split, get_args(Split))
         if self.per_track < 1:

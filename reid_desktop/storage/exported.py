@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays
-from reid_desktop.domain.errors import DamagedFile
+from reid_desktop.domain.errors import DamagedFile, file_errors
 from reid_desktop.storage.array_file import Rows, json_array, under, write_arrays
 from reid_desktop.storage.catalogue import Catalogue, Stacked
 from reid_desktop.storage.hdf5 import open_guarded
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import Labels
 
+SESSION_SUFFIXES = (".h5", ".hdf5", ".reid")
 _CODED = ("camera", "track", "identity", "truth")
 _JOINED = (
     *("features", "fingerprint", "key_hash", "role", "time", "scene", "box"),
@@ -34,8 +35,9 @@ def write_exported(
 
 def is_session(path: Path) -> bool:
     """Whether this is a session's folder or an exported session, rather than data to import."""
-    if not path.is_file() or path.suffix.lower() not in (".h5", ".hdf5", ".reid"):
-        return (path / "session.h5").is_file()
+    with file_errors("read", path):
+        if not path.is_file() or path.suffix.lower() not in SESSION_SUFFIXES:
+            return (path / "session.h5").is_file()
     try:
         with open_guarded(path) as file:
             return "reid_format" in file.attrs

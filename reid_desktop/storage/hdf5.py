@@ -30,6 +30,10 @@ def open_guarded(path: Path) -> Iterator[h5py.File]:
         raise DamagedFile(path, "it is not a complete, readable HDF5 file") from error
 
 
+def is_hdf5(path: Path) -> bool:
+    return bool(h5py.is_hdf5(path))
+
+
 def datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
     links: dict[str, object] = {}
     file.visititems_links(links.__setitem__)

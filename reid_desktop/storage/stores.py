@@ -17,6 +17,8 @@ from reid_desktop.domain.items import Batch
 from reid_desktop.domain.log import Event
 from reid_desktop.storage.array_file import ArrayFile, Rows, whole, within, write_arrays
 from reid_desktop.storage.atomic import UNFINISHED, replacing, require_space, require_vacant
+from reid_desktop.storage.exported import SESSION_SUFFIXES
+from reid_desktop.storage.hdf5 import is_hdf5
 from reid_desktop.storage.journal import Journal
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import Shard, shard_arrays
@@ -222,8 +224,11 @@ class ExportedStore(Store):
 
 
 def open_store(path: Path, *, read_only: bool) -> Store:
-    if not path.is_file():
-        return FolderStore(path, read_only=read_only)
+    with file_errors("read", path):
+        if not path.is_file():
+            return FolderStore(path, read_only=read_only)
+        if path.suffix.lower() not in SESSION_SUFFIXES and not is_hdf5(path):
+            raise ReidError(f"{path} is not a session.")
     store = ExportedStore(path)
     if not read_only:
         raise ReidError(f"{path} is an exported session; import it into a new session to work on.")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.values import as_names, as_time
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors, cosines
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import seconds
@@ -34,20 +35,18 @@ class Filters:
     """Each leaves out the items for which its value is unknown."""
 
     cameras: Iterable[str] | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    since: datetime | str | None = None
+    until: datetime | str | None = None
 
     def narrow(self, allowed: Mask, catalogue: Catalogue) -> None:
         if self.cameras is not None:
-            wanted = (
-                {self.cameras} if isinstance(self.cameras, str) else set(map(str, self.cameras))
-            )
+            wanted = set(as_names(self.cameras))
             codes, names = catalogue.cameras
             allowed &= np.array([*(name in wanted for name in names), False])[codes]
-        if self.since:
-            allowed &= catalogue.times >= seconds(self.since)
-        if self.until:
-            allowed &= catalogue.times <= seconds(self.until)
+        if since := as_time(self.since, "Cannot filter"):
+            allowed &= catalogue.times >= seconds(since)
+        if until := as_time(self.until, "Cannot filter"):
+            allowed &= catalogue.times <= seconds(until)
 
 
 def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:

@@ -6,6 +6,7 @@ from reid_desktop.domain.actions import Detach, Judge, Name
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.names import folded
+from reid_desktop.domain.values import as_name
 from reid_desktop.domain.verdicts import NameClash
 from reid_desktop.workflow.judging import separate
 from reid_desktop.workflow.snapshot import View
@@ -16,6 +17,7 @@ MAX_NAME = 200
 
 def row_of(view: View, identity: str) -> int:
     """A row of the identity with this name, or else with this key."""
+    identity = as_name(identity)
     members = view.ledger.names.all().get(identity)
     row = view.catalogue.find(identity) if members is None else int(members[0])
     if row is None:

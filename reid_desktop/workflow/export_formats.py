@@ -11,6 +11,7 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
 from reid_desktop.domain.progress import Progress, watched
+from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Findings
@@ -56,11 +57,11 @@ class Request:
 
     def _chosen(self, wanted: Sequence[str], named: dict[str, Ints]) -> dict[str, Ints]:
         """By name or by key. An item that is in no identity goes by its key."""
-        if not wanted:
+        if not (wanted := as_names(wanted)):
             raise ReidError("No identity is chosen for the export.")
         names = {int(rows[0]): name for name, rows in named.items()}
         chosen = {}
-        for text in [wanted] if isinstance(wanted, str) else wanted:
+        for text in wanted:
             rows = named.get(text)
             if rows is None:
                 rows = self.snapshot.ledger.identities.members(row_of(self.snapshot, text))

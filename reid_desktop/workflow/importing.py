@@ -15,6 +15,7 @@ from reid_desktop.importers.detection import read_source
 from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.source import ImportOptions, Source
 from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.doubts import doubts_about_names
 from reid_desktop.workflow.embedding import current_embedding
 from reid_desktop.workflow.extracting import PictureImport
 from reid_desktop.workflow.given_features import import_features
@@ -49,7 +50,7 @@ class Importer:
         restore_erased: bool = False,
         **options: Any,
     ) -> ImportReport:
-        asked = ImportOptions(**options)
+        asked = ImportOptions.of(options)
         progress("Looking at the source", 0, 1)
         read = read_source(source, asked)
         if read.features is not None and asked.model:
@@ -61,6 +62,10 @@ class Importer:
                 self._add_pictures(read, asked, intake, progress)
             else:
                 import_features(read, intake, progress)
+        if intake.report.known and (asked.folders or asked.role or asked.camera):
+            intake.report.notes.append(
+                "Items that the session had already keep their role, camera and identity."
+            )
         return intake.report
 
     def add_probe(
@@ -93,6 +98,7 @@ class Importer:
         items = given_items(len(values), given, "The features", lambda row: str(before + row))
         source = Source("features", items, values, named="key" in given)
         with self._taking_in(progress) as intake:
+            intake.renames = not source.named  # The caller goes on to use the keys that it gave.
             import_features(source, intake, progress)
         return intake.report
 
@@ -125,5 +131,6 @@ class Importer:
                 if intake.report.added:
                     # Done here so that review need not wait for it.
                     catalogue = Catalogue(self._store.shards)
+                    intake.report.notes += doubts_about_names(catalogue, intake.report.added)
                     embedding = current_embedding(self._store, catalogue, progress)
                     current_index(self._store, embedding, progress)

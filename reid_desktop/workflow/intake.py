@@ -61,6 +61,9 @@ class Intake:
 
     def __init__(self, store: Store, *, restore_erased: bool = False) -> None:
         self._store = store
+        self.renames = True
+        """Whether an item whose key is in use gets another. If not, it is refused."""
+        self._renamed: list[str] = []
         self._before = Catalogue(store.shards)
         self._erased = set() if restore_erased else set(store.record.erased.tolist())
         self._refused = 0
@@ -123,6 +126,10 @@ class Intake:
             self.report.notes.append(
                 f"{self._refused:,} erased from this session earlier were left out."
             )
+        if renamed := self._renamed:
+            self.report.notes.append(
+                f"New items whose key was in use: {len(renamed):,}, such as {renamed[0]}."
+            )
 
     def _write(self) -> None:
         batches, self._waiting, self._waiting_bytes = self._waiting, [], 0
@@ -148,9 +155,15 @@ class Intake:
         is_free &= ~self._are_taken(hashes)
         here = set() if is_free.all() else {item.key for item in items}
         for place in np.flatnonzero(~is_free).tolist():
+            if not self.renames:
+                raise ReidError(
+                    f"{self._store.path} already has the key {items[place].key!r}, "
+                    "with other features; give new items new keys."
+                )
             keys = (f"{items[place].key}~{copy}" for copy in count(2))
             key = next(k for k in keys if k not in here and not self._are_taken(key_hashes([k]))[0])
             here.add(key)
+            self._renamed.append(key)
             items[place], hashes[place] = replace(items[place], key=key), key_hashes([key])[0]
         self._keys_taken = np.sort(
             np.concatenate([self._keys_taken, np.sort(hashes)]), kind="stable"

@@ -68,7 +68,7 @@ def preview(
     source: Path, progress: Progress = silent, kind: FeatureKind | None = None, **options: Any
 ) -> Preview:
     """`kind` is what the session holds already."""
-    asked = ImportOptions(**options)
+    asked = ImportOptions.of(options)
     read = _read(source, asked)
     if asked.model:
         choose_recipe(asked, kind, {})  # For its questions and its checks.

@@ -20,6 +20,7 @@ from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.domain.log import Step
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.values import as_name, as_names
 from reid_desktop.domain.verdicts import Decision, Disagreement, Verdict
 from reid_desktop.learning.index import HashIndex
 from reid_desktop.storage.catalogue import Catalogue, Items
@@ -182,8 +183,8 @@ class Session:
         top: int | None = 50,
         *,
         cameras: Iterable[str] | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
         automatic: bool = False,
         exact: bool = False,
     ) -> list[Candidate]:
@@ -312,7 +313,7 @@ class Session:
     def rename(self, key: str, name: str, *, distinct: bool = False) -> None:
         """Raises `NameClash` for a name that reads like another, unless they are `distinct`."""
         with self._workspace.step() as draft:
-            curation.rename(draft, self._row(key), name, distinct=distinct)
+            curation.rename(draft, self._row(key), as_name(name), distinct=distinct)
 
     def note(self, key: str) -> str:
         return self._workspace.ledger.names.note(self._row(key))
@@ -435,7 +436,7 @@ class Session:
 
     def set_clock_offset(self, camera: str, seconds: float) -> None:
         """Add this many seconds to every time from the camera."""
-        settings.set_clock_offset(self._workspace, camera, seconds)
+        settings.set_clock_offset(self._workspace, as_name(camera), seconds)
 
     def relink(self, folder: Path | str, *, progress: Progress = silent) -> int:
         """Look for missing originals in this folder. Returns how many items have theirs again."""
@@ -448,11 +449,10 @@ class Session:
         return self._open
 
     def _row(self, key: str) -> int:
-        return self.catalogue.row(key)
+        return self.catalogue.row(as_name(key))
 
     def _rows(self, keys: Keys) -> Ints:
-        keys = keys if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
-        return np.array([self._row(key) for key in keys], dtype=np.int64)
+        return np.array(list(map(self.catalogue.row, as_names(keys))), dtype=np.int64)
 
     def _gist(self, step: Step | None) -> Decision | None:
         return history.gist(self._workspace, step) if step else None

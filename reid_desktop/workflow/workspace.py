@@ -136,7 +136,7 @@ class Workspace:
         if self.store.read_only:
             raise ReidError(f"{self.store.path} is open read-only.")
         if self._halfway:
-            raise ReidError(f"Rewriting {self.store.path} was interrupted; close and reopen it.")
+            raise ReidError(f"A change to {self.store.path} was interrupted; close and reopen it.")
 
     @contextmanager
     def step(self, *, merged: bool = False) -> Iterator["Draft"]:
@@ -179,7 +179,9 @@ class Workspace:
     def _commit(self, event: Event) -> None:
         self.require_writable()
         self.store.append(event)
+        self._halfway = True  # After a Ctrl+C here, only the journal is right.
         self._follow(event)
+        self._halfway = False
 
     def _follow(self, event: Event) -> None:
         self.log.append(event)

@@ -177,3 +177,10 @@ def test_arrays_without_keys_are_numbered_on(session):
         ("3", "01", None),
         ("4", None, None),
     ]
+
+
+def test_a_key_that_is_in_use_is_refused_rather_than_changed(session):
+    session.add_features(X[:2], keys=["a", "b"])
+    with pytest.raises(ReidError, match="already has the key 'b'"):
+        session.add_features(X[2:], keys=["c", "b"])
+    assert [item.key for item in session.items()] == ["a", "b"]

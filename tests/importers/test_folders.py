@@ -192,3 +192,16 @@ def test_a_failed_first_import_leaves_no_session(run, tmp_path):
     result = run("import", tmp_path / "new.reid", write(tmp_path / "a.jpg", "no picture"))
     assert result.exit_code == 1
     assert not (tmp_path / "new.reid").exists()
+
+
+def test_a_second_import_says_what_it_could_not_do_as_asked(session, tmp_path):
+    pictures(tmp_path, ["north/a/1.jpg", "south/a/1.jpg"])
+    session.add(tmp_path / "north")
+    assert "keep their role" in session.add(tmp_path / "north", folders="identity").notes[-1]
+    assert "such as a/1.jpg~2" in session.add(tmp_path / "south").notes[-1]
+
+
+@pytest.mark.parametrize("source", ["photos", "photos/0.jpg"])
+def test_swapped_arguments_say_that_the_source_is_not_a_session(run, tmp_path, source):
+    pictures(tmp_path / "photos", 1)
+    assert "not a session" in run("import", tmp_path / source, tmp_path / "case.reid").stderr

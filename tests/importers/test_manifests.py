@@ -131,3 +131,30 @@ def test_our_own_spreadsheets_come_back_unchanged(session, add, tmp_path):
     )
     session.add(tmp_path / "out.csv")
     assert session.identities().keys() == {"=Moon", "'t Hart"}
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "time"),
+    [
+        ("date", "spring", None),
+        ("date", "2019", None),
+        ("timestamp", "12.5", None),
+        ("date", "13/04/2026", datetime(2026, 4, 13)),
+    ],
+)
+def test_a_column_that_only_sounds_like_the_time_costs_no_row(session, add, header, cell, time):
+    add(f"path,{header}\n0.jpg,{cell}\n")
+    assert [(item.time, item.extra) for item in session.items()] == [(time, {header: cell})]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "note"),
+    [
+        ("Z-01,", "z-01 ,", "'Z-01' and 'z-01' are two identities"),
+        ("Moon,1", "Star,1", "'Moon' and 'Star' are one identity, since both are in track 1"),
+    ],
+)
+def test_doubtful_names_are_pointed_out_once(add, first, second, note):
+    text = f"path,identity,track\n0.jpg,{first}\n2.jpg,{second}\n"
+    assert [said[: len(note)] for said in add(text).notes] == [note]
+    assert add(f"{text}sub/1.jpg,Sun,2\n").notes == []

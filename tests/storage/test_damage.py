@@ -2,12 +2,14 @@ import errno
 import os
 import shutil
 from itertools import count
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
 import pytest
 
 from reid_desktop import ReidError, Session
+from reid_desktop.domain.ledger import Ledger
 from tests.crowds import crowd
 
 
@@ -201,3 +203,23 @@ def test_a_write_that_stops_halfway_is_taken_back(people):
     people.judge("p01c0", "p01c1", "match")
     with Session.open(people.path, read_only=True) as reader:
         assert len(reader.verdicts()) == 2
+
+
+def test_an_undo_that_is_interrupted_never_leaves_a_stale_metric(people, monkeypatch):
+    untaught = people.rank("p05c0")
+    people.judge("p00c0", people.rank("p00c0")[-1].key, "match")
+    with monkeypatch.context() as patch:
+        patch.setattr(Ledger, "revert_step", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            people.undo()
+    with pytest.raises(ReidError, match="close and reopen"):
+        people.judge("p01c0", "p01c1", "match")
+    people.close()
+    with Session.open(people.path) as reopened:
+        assert reopened.rank("p05c0") == untaught
+
+
+def test_a_path_that_the_system_refuses_is_named(session, tmp_path):
+    for call in (Session.open, session.add, session.merge):
+        with pytest.raises(ReidError, match="xxx"):
+            call(tmp_path / ("x" * 300))

@@ -223,6 +223,8 @@ def test_a_later_import_keeps_verdicts_and_ranks_as_if_all_came_at_once(people, 
         (lambda s: s.retract("p00c0", "p00c1"), "no verdict"),
         (lambda s: s.items(role="query"), "not 'query'"),
         (lambda s: s.add_features(np.ones((2, 5))), "cannot be mixed"),
+        (lambda s: s.rank("p00c0", since="noon"), "'noon' is not a date"),
+        (lambda s: s.add(".", colour="red"), "no option colour"),
         (lambda s: s.set_clock_offset("c9", 1), "no camera called 'c9'"),
     ],
 )
@@ -230,3 +232,14 @@ def test_a_mistake_names_its_cause_and_leaves_no_step(people, call, cause):
     with pytest.raises(ReidError, match=cause):
         call(people)
     assert not people.can_undo
+
+
+def test_what_was_added_as_a_number_is_found_by_that_number(session):
+    times = [datetime(2026, 4, day) for day in (1, 2, 3, 4)]
+    session.add_features(np.eye(4), keys=np.arange(4), cameras=[1, 1, 2.0, 2], times=times)
+    session.judge(0, np.int64(1), "match")
+    session.pass_over(0, np.array([2]))
+    assert session.identities() == {"ID-0001": ["0", "1"]}
+    assert keys(session.rank(0, cameras=2)) == ["3", "2"]
+    assert keys(session.rank(0, cameras=[2.0], until="2026-04-03")) == ["2"]
+    assert session.erase(1) == 2
