@@ -113,6 +113,10 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __fspath__(self) -> str:
+        """An open session serves wherever the path of one is wanted."""
+        return str(self.path)
+
     # Items
 
     def add(

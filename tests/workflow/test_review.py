@@ -234,6 +234,12 @@ def test_a_mistake_names_its_cause_and_leaves_no_step(people, call, cause):
     assert not people.can_undo
 
 
+def test_an_open_session_serves_as_a_source(people, tmp_path):
+    with Session.create(tmp_path / "copy.reid") as copy:
+        assert copy.merge(people).items == 60
+        assert copy.build_index(source=people).source == "case.reid"
+
+
 def test_what_was_added_as_a_number_is_found_by_that_number(session):
     times = [datetime(2026, 4, day) for day in (1, 2, 3, 4)]
     session.add_features(np.eye(4), keys=np.arange(4), cameras=[1, 1, 2.0, 2], times=times)
