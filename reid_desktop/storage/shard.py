@@ -39,12 +39,12 @@ _DECODER = msgspec.json.Decoder(Item, dec_hook=lambda _, text: Path(text))
 
 class Shard:
     def __init__(self, arrays: Arrays, group: str = "") -> None:
-        self._arrays, self._group = arrays, group
+        self.arrays, self._group = arrays, group
         self.labels = from_json_array(self["labels"], Labels)
         self.size = len(self["role"])
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._arrays[self._group + name]
+        return self.arrays[self._group + name]
 
     def item(self, row: int) -> Item:
         offsets, records = self._records
@@ -60,7 +60,7 @@ class Shard:
         return self.unchecked("thumbnails")[first:last].tobytes()
 
     def unchecked(self, name: str) -> NDArray[Any]:
-        arrays = self._arrays
+        arrays = self.arrays
         return arrays.unchecked(self._group + name) if isinstance(arrays, ArrayFile) else self[name]
 
 

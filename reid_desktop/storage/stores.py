@@ -13,7 +13,6 @@ from msgspec.structs import replace as replace_fields
 
 from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import DamagedFile, ReidError, file_errors
-from reid_desktop.domain.items import Batch
 from reid_desktop.domain.log import Event
 from reid_desktop.storage.array_file import ArrayFile, Rows, whole, within, write_arrays
 from reid_desktop.storage.atomic import UNFINISHED, replacing, require_space, require_vacant
@@ -21,7 +20,7 @@ from reid_desktop.storage.exported import SESSION_SUFFIXES
 from reid_desktop.storage.hdf5 import is_hdf5
 from reid_desktop.storage.journal import Journal
 from reid_desktop.storage.record import Record
-from reid_desktop.storage.shard import Shard, shard_arrays
+from reid_desktop.storage.shard import Shard
 
 Derived = Literal["space", "index"]
 """The parts that can be rebuilt."""
@@ -52,8 +51,8 @@ class Store:
     def save(self, record: Record) -> None:
         self.record = record
 
-    def write_shard(self, batch: Batch, epoch: int, place: int) -> Shard:
-        return Shard(shard_arrays(batch))
+    def write_shard(self, arrays: Arrays, epoch: int, place: int) -> Shard:
+        return Shard(arrays)
 
     def require_space(self, size: int) -> None:
         """Refuse early what would fill the disk."""
@@ -149,9 +148,9 @@ class FolderStore(Store):
         with suppress(ReidError):  # Opening skips what is folded in, and the next save tries again.
             self._journal.clear()
 
-    def write_shard(self, batch: Batch, epoch: int, place: int) -> Shard:
+    def write_shard(self, arrays: Arrays, epoch: int, place: int) -> Shard:
         file = self._shard_path(epoch, place)
-        write_arrays(file, shard_arrays(batch))
+        write_arrays(file, arrays)
         return Shard(ArrayFile(file, replaceable=False))
 
     def require_space(self, size: int) -> None:

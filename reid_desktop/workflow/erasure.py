@@ -11,9 +11,8 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Batch
 from reid_desktop.domain.log import Event, Setting, Step
 from reid_desktop.domain.progress import Progress
-from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Header, Record
-from reid_desktop.storage.shard import Shard
+from reid_desktop.storage.shard import Shard, shard_arrays
 from reid_desktop.workflow.intake import changing_gallery
 from reid_desktop.workflow.workspace import Workspace
 
@@ -62,8 +61,9 @@ class _Erasure:
             rows = first + np.flatnonzero(self._kept[first : first + old.size])
             first += old.size
             if len(rows):
-                batch = self._without_names(self._catalogue, rows)
-                shards.append(self._workspace.store.write_shard(batch, self._epoch, len(shards)))
+                is_untouched = len(rows) == old.size and self._names.isdisjoint(old.labels.identity)
+                arrays = old.arrays if is_untouched else shard_arrays(self._without_names(rows))
+                shards.append(self._workspace.store.write_shard(arrays, self._epoch, len(shards)))
         return shards
 
     def record(self, shards: int) -> Record:
@@ -72,8 +72,8 @@ class _Erasure:
         header = Header(epoch=self._epoch, shards=shards)
         return Record(header, list(self._events()), erased, model=old.model)
 
-    def _without_names(self, catalogue: Catalogue, rows: Ints) -> Batch:
-        batch = catalogue.batch(rows)
+    def _without_names(self, rows: Ints) -> Batch:
+        batch = self._catalogue.batch(rows)
         items = [
             replace_fields(item, identity=None) if item.identity in self._names else item
             for item in batch.items

@@ -15,7 +15,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_ITEMS, Batch, FeatureKind, Item, Skipped
 from reid_desktop.domain.wording import counted
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.storage.shard import key_hashes
+from reid_desktop.storage.shard import key_hashes, shard_arrays
 from reid_desktop.storage.stores import Store
 from reid_desktop.workflow.models import kind_of
 
@@ -144,7 +144,8 @@ class Intake:
             list(chain.from_iterable(batch.thumbnails for batch in batches)),
         )
         store = self._store
-        store.shards.append(store.write_shard(batch, store.record.header.epoch, len(store.shards)))
+        epoch, place = store.record.header.epoch, len(store.shards)
+        store.shards.append(store.write_shard(shard_arrays(batch), epoch, place))
         self.report.added += len(batch.items)
 
     def _with_free_keys(self, items: list[Item]) -> Sequence[Item]:

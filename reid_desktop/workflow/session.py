@@ -26,6 +26,7 @@ from reid_desktop.learning.index import HashIndex
 from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
 from reid_desktop.storage.record import Record
+from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import FolderStore, Store, open_store
 from reid_desktop.workflow import (
     candidates,
@@ -95,7 +96,7 @@ class Session:
     ) -> Self:
         """A throw-away session, for simulations. `space` replaces the fitted working space."""
         store = Store()
-        store.shards.append(store.write_shard(batch, epoch=0, place=0))
+        store.shards.append(store.write_shard(shard_arrays(batch), epoch=0, place=0))
         if space:
             embed(store, Catalogue(store.shards), space, len(batch.items))
         session = cls(store, "simulated")

@@ -15,7 +15,7 @@ def case(session, tmp_path):
         for number in range(3):
             pixels = rng.integers(0, 256, (64, 32, 3), np.uint8)
             Image.fromarray(pixels).save(photos / name / f"{number}.png")
-    session.add(photos, folders="identity")
+        session.add(photos, folders="identity")  # So each is in a gallery file of its own.
     return session
 
 
