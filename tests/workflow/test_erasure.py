@@ -50,7 +50,7 @@ def test_nothing_of_an_erased_identity_is_left_in_any_file(case):
     assert case.snapshot().metric.history == []
     case.close()
     with Session.open(case.path) as session:
-        assert list(session.identities()) == ["Kept", "Last", "Other"]
+        assert list(session.identities()) == ["Kept", "Other", "Last"]
         assert [(v.probe, v.item) for v in session.verdicts()] == [("Kept/0.png", "Other/0.png")]
         assert session.rank("Kept/0.png")[0].passed_over
         assert (len(session.index), session.current_probe) == (9, None)
