@@ -70,6 +70,9 @@ class HashIndex:
     def __len__(self) -> int:
         return len(self.codes)
 
+    def __repr__(self) -> str:
+        return f"<index of {len(self):,} items, {self.bits} bits, {self.method}>"
+
     @property
     def bits(self) -> int:
         return len(self.planes)

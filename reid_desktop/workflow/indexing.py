@@ -11,6 +11,7 @@ from reid_desktop.domain.arrays import Floats, Matrix
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import MAX_BITS, METHODS, MIN_BITS, Method
 from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.values import as_names
 from reid_desktop.importers.feature_files import read_features
 from reid_desktop.learning.index import TRAINING_SAMPLE, Guide, HashIndex, fit_index, sample_rows
 from reid_desktop.storage.catalogue import Catalogue
@@ -33,13 +34,13 @@ def build(
     if isinstance(source, str | PathLike):
         guide = _guide_from_file(snapshot, Path(source))
     else:
-        guide = _guide_from_cameras(snapshot, source) if source else None
+        cameras = [] if source is None else list(dict.fromkeys(as_names(source)))
+        guide = _guide_from_cameras(snapshot, cameras) if cameras else None
     return fit_index(snapshot.vectors, int(bits), method, guide, progress)
 
 
-def _guide_from_cameras(snapshot: Snapshot, cameras: Sequence[str]) -> Guide:
+def _guide_from_cameras(snapshot: Snapshot, chosen: list[str]) -> Guide:
     codes, names = snapshot.catalogue.cameras
-    chosen = list(dict.fromkeys(map(str, cameras)))
     if unknown := [camera for camera in chosen if camera not in names]:
         raise ReidError(f"{snapshot.path} has no camera called {unknown[0]!r}.")
     is_source = np.isin(codes, [names.index(camera) for camera in chosen])

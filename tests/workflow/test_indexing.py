@@ -171,6 +171,7 @@ def test_cancelling_at_any_stage_keeps_the_earlier_index(people, elsewhere):
         ({"bits": 32.5}, "16 to 256 bits"),
         ({"method": "lsh"}, "one of gth"),
         ({"source": ["c9"]}, "no camera called 'c9'"),
+        ({"source": np.array([8.0, 9.0])}, "no camera called '8'"),
         ({"source": ["c0", "c1", "c2"]}, "leave one out"),
         ({"source": "gone.reid"}, "gone.reid does not exist"),
         ({"source": "empty.reid"}, "empty.reid.*no items"),
