@@ -17,7 +17,7 @@ from reid_desktop.gui.preferences import GEOMETRY
 from reid_desktop.gui.status import StatusLine
 from reid_desktop.gui.tabs import Tab, Tabs
 from reid_desktop.gui.welcome import Welcome
-from reid_desktop.gui.widgets import STRETCH, column, row
+from reid_desktop.gui.widgets import STRETCH, column, fit_to_screen, row
 
 if TYPE_CHECKING:
     from reid_desktop.gui.bridge import Bridge
@@ -54,7 +54,7 @@ class MainWindow(QWidget):
         self.desk.failed.connect(partial(show_error, self))
         self._show_session()
         if not self.restoreGeometry(GEOMETRY.get()):
-            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - QSize(8, 40)))
+            fit_to_screen(self, FIRST_SIZE)
 
     @property
     def bridge(self) -> "Bridge":
@@ -96,9 +96,8 @@ class MainWindow(QWidget):
         if not self.desk.bridge:
             return Welcome(self.commands, self.errands.open)
         from reid_desktop.gui.review.panel import ReviewPanel
-        from reid_desktop.gui.review.vacancy import Vacancy
 
-        self.review = ReviewPanel(self.bridge, Vacancy(self.bridge, self.commands))
+        self.review = ReviewPanel(self.bridge, self.commands)
         return self.review
 
     def _identities_tab(self) -> QWidget:

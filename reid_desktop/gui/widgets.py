@@ -5,7 +5,7 @@ from html import escape
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
@@ -28,6 +28,8 @@ ButtonLook = Literal["plain", "primary", "danger", "flat"]
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or a layout, perhaps with its stretch factor; None is stretching space."""
 STRETCH = None
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+WINDOW_FRAME = QSize(8, 40)
 Widget = TypeVar("Widget", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
 
@@ -54,10 +56,24 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def fit_to_screen(window: QWidget, wanted: QSize) -> None:
+    window.resize(wanted.boundedTo(window.screen().availableSize() - WINDOW_FRAME))
+
+
+class _Button(QPushButton):
+    """Enter presses it while it has the focus, and it never makes itself a dialog's default."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER_KEYS:
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(
     text: str, on_click: Callable[[], object], icon_name: str = "", look: ButtonLook = "plain"
 ) -> QPushButton:
-    made = QPushButton(text, autoDefault=False)
+    made = _Button(text, autoDefault=False)
     made.setProperty("look", look)
     if icon_name:
         made.setIcon(icon(icon_name, "on_accent" if look in ("primary", "danger") else "text"))
@@ -113,6 +129,11 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
+
+    def open(self) -> None:
+        if self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # A size that Qt picks fits.
+            fit_to_screen(self, self.size())
+        super().open()
 
     def buttons(self, verb: str, cancel: bool = True) -> QDialogButtonBox:
         """The closing row, in the platform's order. Enter accepts."""

@@ -13,6 +13,7 @@ from reid_desktop.learning.ranking import Ranker, best_of_each, top_rows
 from reid_desktop.workflow.candidates import anchors_of, undecided
 from reid_desktop.workflow.learner import Learner
 from reid_desktop.workflow.snapshot import Snapshot, View
+from reid_desktop.workflow.summary import probe_rows
 from reid_desktop.workflow.workspace import Workspace
 
 CANDIDATES = 5
@@ -83,5 +84,6 @@ def _best(scores: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
 
 def _open_probes(view: View) -> Ints:
     """One for each identity that no decision has settled."""
-    probes = np.flatnonzero(view.catalogue.leads_probe & ~view.ledger.has_ended())
+    probes = probe_rows(view)
+    probes = probes[~view.ledger.has_ended()[probes]]
     return probes[np.sort(np.unique(view.ledger.identities.labels[probes], return_index=True)[1])]

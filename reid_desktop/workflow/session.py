@@ -51,7 +51,7 @@ from reid_desktop.workflow.importing import Importer
 from reid_desktop.workflow.intake import ImportReport
 from reid_desktop.workflow.models import read_model
 from reid_desktop.workflow.snapshot import Snapshot
-from reid_desktop.workflow.summary import Summary, summarise
+from reid_desktop.workflow.summary import Summary, probe_rows, summarise
 from reid_desktop.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -248,6 +248,10 @@ class Session:
 
     def outcome(self, probe: str) -> Outcome | None:
         return STATES[int(self._workspace.ledger.states(self._rows(probe))[0])]
+
+    def probe_rows(self) -> Ints:
+        """The rows of the catalogue to review, ascending. A track, or a part of one, has one."""
+        return probe_rows(self._workspace)
 
     def states(self) -> Ints:
         """The outcome of every row of the catalogue, as its place in `STATES`."""

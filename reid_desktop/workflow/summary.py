@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reid_desktop.domain.arrays import Ints
 from reid_desktop.workflow.snapshot import View
 
 
@@ -18,13 +19,25 @@ class Summary:
     disagreements: int
 
 
+def probe_rows(view: View) -> Ints:
+    """The rows to review, ascending: the catalogue's, and one for each part of a cut track."""
+    catalogue, parts = view.catalogue, view.ledger.identities.tracks
+    cut = catalogue.tracks.codes[parts < -1]
+    if not len(cut):
+        return catalogue.probes
+    rows = np.flatnonzero(np.isin(catalogue.tracks.codes, cut) & catalogue.is_probe)
+    leads = catalogue.leads_probe.copy()
+    leads[rows[np.unique(parts[rows], return_index=True)[1]]] = True
+    return np.flatnonzero(leads)
+
+
 def summarise(view: View) -> Summary:
-    catalogue, ledger = view.catalogue, view.ledger
+    catalogue, ledger, probes = view.catalogue, view.ledger, probe_rows(view)
     return Summary(
         items=len(catalogue),
-        probes=len(catalogue.probes),
+        probes=len(probes),
         gallery=int(np.count_nonzero(catalogue.in_gallery)),
-        finished=int(np.count_nonzero(ledger.has_ended() & catalogue.leads_probe)),
+        finished=int(np.count_nonzero(ledger.has_ended()[probes])),
         verdicts=len(ledger.rulings),
         disagreements=len(ledger.disputes),
     )

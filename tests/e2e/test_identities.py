@@ -107,7 +107,7 @@ def test_the_sheet_and_the_timeline_follow_the_list(user, tab, known):
     assert sorted(dots, key=lambda key: dots[key].x()) == known["Bob"]  # The demo's keys count up.
     QTest.mouseClick(timeline, Qt.LeftButton, pos=dots[known["Bob"][2]].toPoint())
     assert tab.sheet.grid.selected_keys() == [known["Bob"][2]]
-    user.press("F")
+    user.press("P")
     assert user.window.review.isVisible()
     assert user.window.review.comparison.probe.item.key == known["Bob"][2]
 

@@ -46,7 +46,7 @@ def identity_commands(panel: "IdentitiesPanel") -> dict[str, Command]:
             "The selected image's track passes to someone else.", sheet.track_at_cursor,
         ),
         "review": on_identity(
-            "Find more", do.review, "F", "magnify", "Review with the selected image as the probe."
+            "Find more", do.review, "P", "magnify", "Review with the selected image as the probe."
         ),
         "enlarge": on_identity("Enlarge", do.enlarge, "Space", "arrow-expand", ""),
         "report": on_identity(
@@ -58,7 +58,7 @@ def identity_commands(panel: "IdentitiesPanel") -> dict[str, Command]:
             "Remove this identity from the session for good.",
         ),
         "retract": Command(
-            "Retract", do.retract, ("R",), "undo",
+            "Take back", do.retract, ("R",), "backspace-outline",
             hint="Take back the selected verdict, and what it taught.",
             enabled=lambda: bool(panel.history.retractable()),
         ),

@@ -32,7 +32,7 @@ class Curator:
         SuggestionsDialog(self._bridge, self._panel).open()
 
     def rename(self) -> None:
-        RenameDialog(self._bridge, self._panel, self._identity).open()
+        RenameDialog(self._bridge, self._panel, self._identity.key, self._identity.name).open()
 
     def note(self) -> None:
         NoteDialog(self._bridge, self._panel, self._identity.key, self._sheet.profile.note).open()
@@ -71,7 +71,7 @@ class Curator:
         self._panel.history.list.go_to(-1)
         self._bridge.call(
             lambda session: session.retract(verdict.probe, verdict.items[0]),
-            lambda _: self._bridge.said.emit("Retracted the verdict, and what it taught"),
+            lambda _: self._bridge.said.emit("Took back the verdict, and what it taught"),
         )
 
     def erase(self) -> None:

@@ -10,7 +10,7 @@ from reid_desktop.gui.identities.rows import Row
 _MARKS: Mapping[str, Mark] = {
     **{str(kind): mark for kind, mark in VERDICTS.items()},
     "pass-over": PASSED_OVER,
-    "retract": Mark("Retracted", "undo", "muted"),
+    "retract": Mark("Taken back", "undo", "muted"),
     "bring-back": Mark("Brought back", "eye", "muted"),
     "finish": Mark("Finished", "flag", "muted"),
     "reopen": Mark("Opened again", "flag-outline", "muted"),

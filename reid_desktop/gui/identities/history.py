@@ -61,7 +61,7 @@ class History(QWidget):
 
     def _show(self, decisions: list[Decision]) -> None:
         current = self.list.current()
-        self.list.placeholder = "Nothing has been decided here yet."
+        self.list.placeholder = "No decision yet."
         self.list.show_things(decisions, list(map(title_of, decisions)))
         # The cursor never slides to a neighbour, which a second key press would then retract.
         if current in decisions:

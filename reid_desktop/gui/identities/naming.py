@@ -8,25 +8,25 @@ from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, button, column, label, row
 from reid_desktop.workflow.curation import MAX_NAME
-from reid_desktop.workflow.profiles import Identity
 from reid_desktop.workflow.session import Session
 
 
 class RenameDialog(Dialog):
     """Stays open until the name is taken, so that nothing has to be typed twice."""
 
-    def __init__(self, bridge: Bridge, parent: QWidget, identity: Identity) -> None:
-        super().__init__(parent, "Rename")
-        self._bridge, self._identity = bridge, identity
+    def __init__(self, bridge: Bridge, parent: QWidget, key: str, name: str | None) -> None:
+        verb = "Rename" if name else "Name"
+        super().__init__(parent, verb)
+        self._bridge, self._key, self._before = bridge, key, name
         self._waiting = False
-        self.name = accessible(QLineEdit(identity.name, maxLength=MAX_NAME), "Name")
+        self.name = accessible(QLineEdit(name or "", maxLength=MAX_NAME), "Name")
         self.name.selectAll()
-        self.setLayout(column(label("Name"), self.name, self.buttons("Rename"), margin=16))
+        self.setLayout(column(label("Name"), self.name, self.buttons(verb), margin=16))
         self.setMinimumWidth(380)
 
     def accept(self) -> None:
-        key, name = self._identity.key, self.name.text().strip()
-        if name == self._identity.name:
+        key, name = self._key, self.name.text().strip()
+        if name == self._before:
             self.reject()
         elif name and not self._waiting:
             self._waiting = True
@@ -39,7 +39,7 @@ class RenameDialog(Dialog):
         self._waiting = False
         if isinstance(error, NameClash):
             name = self.name.text().strip()
-            question = ClashDialog(self._bridge, self, self._identity.key, name, error)
+            question = ClashDialog(self._bridge, self, self._key, name, error)
             question.accepted.connect(self._close)
             question.open()
         else:

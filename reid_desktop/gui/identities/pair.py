@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.actions import Kind
@@ -18,6 +18,7 @@ from reid_desktop.workflow.profiles import Profile
 from reid_desktop.workflow.session import Session
 
 Keys = tuple[str, str]
+AROUND_THE_PICTURES = 360
 
 
 class Strip(QWidget):
@@ -26,10 +27,16 @@ class Strip(QWidget):
     def __init__(self, bridge: Bridge, name: str) -> None:
         super().__init__()
         self.title, self.detail = ElidedLabel(name, "heading"), ElidedLabel(look="muted")
-        self.grid = TileGrid(bridge, name, side=108)
+        self.grid = TileGrid(bridge, name, side=self._side_for_two())
         self.grid.make_strip()
-        heading = column(self.title, self.detail, spacing=0)
+        self.detail.setAlignment(Qt.AlignmentFlag.AlignRight)
+        heading = row(self.title, self.detail)
         self.setLayout(row(card(heading, self.grid, margin=10, spacing=2)))
+
+    def _side_for_two(self) -> int:
+        """Two strips of upright pictures and a dialog's own parts must fit a low screen."""
+        room = self.screen().availableSize().height() - AROUND_THE_PICTURES
+        return min(max(room // 3, 44), 108)
 
 
 class Pair(QWidget):
@@ -44,7 +51,7 @@ class Pair(QWidget):
         self.is_one = False
         self.strips = Strip(bridge, "First identity"), Strip(bridge, "Second identity")
         self.setLayout(column(*self.strips))
-        self.setMinimumWidth(640)
+        self.setMinimumWidth(600)
 
     def show_pair(self, first: str, second: str) -> None:
         self.keys = None

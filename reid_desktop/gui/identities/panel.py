@@ -21,15 +21,7 @@ from reid_desktop.gui.identities.commands import identity_commands
 from reid_desktop.gui.identities.history import History
 from reid_desktop.gui.identities.roster import Roster
 from reid_desktop.gui.identities.sheet import Sheet
-from reid_desktop.gui.widgets import (
-    STRETCH,
-    EmptyState,
-    accessible,
-    card,
-    column,
-    label,
-    row,
-)
+from reid_desktop.gui.widgets import STRETCH, EmptyState, accessible, card, column, label, row
 from reid_desktop.workflow.profiles import Identity
 from reid_desktop.workflow.session import Session
 
@@ -84,9 +76,11 @@ class IdentitiesPanel(QWidget):
         columns.addWidget(card(self.history, made("retract")))
         columns.setStretchFactor(1, 1)
         columns.setSizes(WIDTHS)
-        changes = map(made, ("rename", "note", "merge", "split", "cut"))
+        for name in ("rename", "note"):
+            self.sheet.naming.addWidget(made(name, "flat"))
+        changes = map(made, ("merge", "split", "cut"))
         ends = made("erase"), made("review"), made("report", "primary")
-        self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6), margin=4))
+        self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6)))
 
     def _connect(self) -> None:
         self.bridge.changed.connect(self._refresh)

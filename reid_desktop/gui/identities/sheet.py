@@ -43,7 +43,8 @@ class Sheet(QWidget):
         self._lanes.setWidget(self.timeline)
         for part in (self.timeline, self._lanes.viewport()):
             part.setAutoFillBackground(False)
-        heading = row((column(self.title, self.extent, spacing=0), 1), self.order)
+        self.naming = row((self.title, 1), spacing=0)
+        heading = column(self.naming, row((self.extent, 1), self.order), spacing=0)
         self.setLayout(column(heading, self.note, (self.grid, 1), self._lanes))
         self._show((None, NOBODY))
 

@@ -26,7 +26,7 @@ OUTCOME_KEYS: dict[Outcome, tuple[str, str]] = {
 PANS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 TILE_MENU = [*VERDICTS, "retract", "-", "enlarge", "expand", "whole_frame", "-", "search_for"]
-FINISH_MENU = [*OUTCOMES, "-", "reopen"]
+FINISH_MENU = [*OUTCOMES, "-", "name", "reopen"]
 
 
 def review_commands(panel: "ReviewPanel") -> dict[str, Command]:
@@ -78,6 +78,7 @@ def _probes(panel: "ReviewPanel") -> dict[str, Command]:
             "Open again", lambda: reviewer.reopen(panel.page.probe),
             enabled=lambda: panel.page.outcome not in (None, "matched"),
         ),
+        "name": Command("Name the probe…", panel.name_probe, ("F2",), "pencil-outline"),
         "next": Command(
             "Next probe", lambda: reviewer.advance(panel.page.probe), ("Enter", "Return"),
             hint="The next one that is still open.",

@@ -37,7 +37,7 @@ def _advice(page: Page) -> str:
     if page.likely_missed:
         return f"The match has made {counted(len(page.likely_missed), 'passed-over image')} likely."
     if page.outcome == "matched":
-        return "Matched. Look for more, or go on. Arrows mark what a match moved up."
+        return "Matched. Look for more, or go on. ↑ marks what a match moved up."
     if page.outcome:
         return f"Finished: {OUTCOMES[page.outcome].text.lower()}."
     if not page.candidates:

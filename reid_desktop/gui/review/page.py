@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid_desktop.domain.actions import DIFFERENT, Outcome
+from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Verdict
 from reid_desktop.gui.review.scope import Scope
 from reid_desktop.workflow.candidates import Candidate
@@ -14,6 +15,8 @@ from reid_desktop.workflow.session import Session
 @dataclass(frozen=True)
 class Page:
     probe: str
+    probe_rows: Ints
+    """Of all the probes, in the catalogue."""
     scope: Scope
     names: dict[str, str | None]
     """Of the identities of the probe and the candidates, by key."""
@@ -62,6 +65,7 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
     own = {probe, *confirmed}
     return Page(
         probe=probe,
+        probe_rows=session.probe_rows(),
         scope=scope,
         names={key: session.name_of(key) for key in (probe, *(c.key for c in candidates))},
         outcome=session.outcome(probe),
@@ -82,8 +86,8 @@ def current_probe(session: Session) -> str | None:
 
 def next_open_probe(session: Session, after: str) -> str | None:
     """The search wraps round, so probes that were skipped come up again."""
-    catalogue = session.catalogue
-    waiting = catalogue.probes[session.states()[catalogue.probes] == 0]
+    catalogue, probes = session.catalogue, session.probe_rows()
+    waiting = probes[session.states()[probes] == 0]
     waiting = np.setdiff1d(waiting, [catalogue.row(key) for key in session.confirmed(after)], True)
     if not len(waiting):
         return None

@@ -13,6 +13,7 @@ from reid_desktop.gui.actions import Actions, KeyMenu
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import PASSED_OVER, VERDICTS
 from reid_desktop.gui.contradiction import ContradictionDialog
+from reid_desktop.gui.identities.naming import RenameDialog
 from reid_desktop.gui.review.candidates import Candidates
 from reid_desktop.gui.review.columns import Columns
 from reid_desktop.gui.review.commands import FINISH_MENU, TILE_MENU, review_commands
@@ -25,6 +26,7 @@ from reid_desktop.gui.review.probes import ProbeList
 from reid_desktop.gui.review.reviewer import Reviewer
 from reid_desktop.gui.review.selection import Selection
 from reid_desktop.gui.review.tray import Tray
+from reid_desktop.gui.review.vacancy import Vacancy
 from reid_desktop.gui.widgets import column
 
 PROGRESS_DELAY_MS = 150
@@ -35,12 +37,12 @@ TOO_SOON = "The images had only just changed, so that key was ignored."
 class ReviewPanel(QWidget):
     page: Page
 
-    def __init__(self, bridge: Bridge, without_probes: QWidget) -> None:
+    def __init__(self, bridge: Bridge, window_commands: Actions) -> None:
         super().__init__()
-        self._bridge, self._without_probes = bridge, without_probes
+        self._bridge, self._without_probes = bridge, Vacancy(bridge, window_commands)
         self.has_page = False
         self._restored: Sequence[str] = ()
-        self.probes, self.learning = ProbeList(bridge), LearningPlot()
+        self.probes, self.learning = ProbeList(bridge, window_commands["picture"]), LearningPlot()
         self.comparison, self.tray = Comparison(bridge), Tray(bridge)
         self.candidates, self.group = Candidates(bridge), GroupStrip(bridge)
         self.grid = self.candidates.grid
@@ -53,8 +55,8 @@ class ReviewPanel(QWidget):
         self._progress_due = QTimer(self, singleShot=True, interval=PROGRESS_DELAY_MS)
         self._columns = Columns(self, bridge.thumbnails)
         self._columns.hide()
-        without_probes.hide()
-        self.setLayout(column(self._columns, without_probes))
+        self._without_probes.hide()
+        self.setLayout(column(self._columns, self._without_probes))
         self._connect()
 
     def _connect(self) -> None:
@@ -102,6 +104,10 @@ class ReviewPanel(QWidget):
         else:
             looked_at = self.page.dismissed + len(self.grid.unchosen_keys())
             self.reviewer.finish(self.page.probe, outcome, looked_at)
+
+    def name_probe(self) -> None:
+        probe = self.page.probe
+        RenameDialog(self._bridge, self, probe, self.page.names[probe]).open()
 
     def return_to(self, decision: Decision) -> None:
         """Show the probe of a step that was undone or redone, with the cursor on its item."""
@@ -162,7 +168,7 @@ class ReviewPanel(QWidget):
 
     def _fill(self, page: Page) -> None:
         self.comparison.probe.show_item(page.probe, page.names[page.probe])
-        self.probes.follow(page.probe)
+        self.probes.follow(page.probe, page.probe_rows)
         self.group.forget()
         for part in (self.tray, self.notice, self.candidates):
             part.show_page(page)

@@ -5,16 +5,18 @@ from itertools import chain
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.ledger import STATES
+from reid_desktop.gui import captions
+from reid_desktop.gui.actions import key_name
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import OUTCOMES, Mark, short_name
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.tiles import Index
-from reid_desktop.gui.widgets import accessible, column, tooltip
+from reid_desktop.gui.widgets import ENTER_KEYS, accessible, button, column, tooltip
 from reid_desktop.storage.catalogue import Catalogue
 
 OPEN = Mark("Open", "circle-outline", "disabled")
@@ -24,7 +26,7 @@ ROOT = QModelIndex()
 class ProbeList(QWidget):
     chosen = Signal(str)
 
-    def __init__(self, bridge: Bridge) -> None:
+    def __init__(self, bridge: Bridge, add_probe: QAction) -> None:
         super().__init__()
         self._bridge = bridge
         self._model = _Probes(bridge.catalogue, self)
@@ -44,16 +46,21 @@ class ProbeList(QWidget):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.table.selectionModel().selectionChanged.connect(self._choose)
-        self.setLayout(column(self.search, self.table, spacing=6))
+        self.add = button("New probe…", add_probe.trigger, "plus", "flat")
+        self.add.setToolTip(f"Search for someone in a picture ({key_name(add_probe)})")
+        self.add.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(column(self.search, self.table, self.add, spacing=4))
         bridge.items_changed.connect(self._reset)
 
     def show_states(self, states: Ints) -> None:
         self._model.states = states
         self.table.viewport().update()
 
-    def follow(self, probe: str) -> None:
+    def follow(self, probe: str, rows: Ints) -> None:
         """Point at the probe, which may be any item and so may not be listed."""
-        rows, row = self._model.catalogue.probes, self._model.catalogue.row(probe)
+        if rows is not self._model.rows and not np.array_equal(rows, self._model.rows):
+            self._model.list_rows(rows)
+        row = self._model.catalogue.row(probe)
         place = int(np.searchsorted(rows, row))
         listed = row in rows[place : place + 1]
         self._following = True
@@ -69,7 +76,7 @@ class ProbeList(QWidget):
 
     def _find(self) -> None:
         text, start = self.search.text().strip(), self.table.currentIndex().row() + 1
-        work = partial(_first_containing, self._model.catalogue, text, start)
+        work = partial(_first_containing, self._model.catalogue, self._model.rows, text, start)
         self._bridge.read(lambda _: work(), self._found)
 
     def _found(self, key: str | None) -> None:
@@ -82,7 +89,7 @@ class ProbeList(QWidget):
 class _SearchField(QLineEdit):
     def event(self, event: QEvent) -> bool:
         # Enter is otherwise taken as the key for the next probe.
-        if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
             event.accept()
             if event.type() == QEvent.Type.ShortcutOverride:
                 return True
@@ -96,7 +103,7 @@ class _Probes(QAbstractTableModel):
 
     def reset(self, catalogue: Catalogue) -> None:
         self.beginResetModel()
-        self.catalogue = catalogue
+        self.catalogue, self.rows = catalogue, catalogue.probes
         self.states: Ints = np.zeros(len(catalogue), dtype=np.int8)
         ends = catalogue.keys(np.concatenate([catalogue.probes[:1], catalogue.probes[-1:]]))
         folders = {key.removesuffix(short_name(key)) for key in ends}
@@ -104,11 +111,16 @@ class _Probes(QAbstractTableModel):
         """Left off the names, where it would only repeat."""
         self.endResetModel()
 
+    def list_rows(self, rows: Ints) -> None:
+        self.beginResetModel()
+        self.rows = rows
+        self.endResetModel()
+
     def key(self, place: int) -> str:
-        return self.catalogue.key(self.catalogue.probes[place])
+        return self.catalogue.key(self.rows[place])
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.catalogue.probes)
+        return len(self.rows)
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return 1
@@ -127,17 +139,19 @@ class _Probes(QAbstractTableModel):
         return None
 
     def _name(self, place: int) -> str:
-        item = self.catalogue.item(self.catalogue.probes[place])
+        item = self.catalogue.item(self.rows[place])
         if item.track is None:
             return item.key.removeprefix(self._folder)
-        return " · ".join(filter(None, (f"Track {item.track}", item.camera)))
+        return " · ".join(
+            filter(None, (f"Track {item.track}", item.camera and captions.place(item)))
+        )
 
     def _mark(self, place: int) -> Mark:
-        outcome = STATES[self.states[self.catalogue.probes[place]]]
+        outcome = STATES[self.states[self.rows[place]]]
         return OUTCOMES[outcome] if outcome else OPEN
 
 
-def _first_containing(catalogue: Catalogue, text: str, start: int) -> str | None:
-    rows, wanted = catalogue.probes, text.casefold()
+def _first_containing(catalogue: Catalogue, rows: Ints, text: str, start: int) -> str | None:
+    wanted = text.casefold()
     keys = map(catalogue.key, chain(rows[start:], rows[:start]))
     return next((key for key in keys if wanted in key.casefold()), None)

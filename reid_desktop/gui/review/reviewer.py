@@ -94,11 +94,15 @@ class Reviewer(QObject):
         self._bridge.call(lambda session: session.bring_back(probe))
 
     def finish(self, probe: str, outcome: Outcome, looked_at: int) -> None:
-        def finished(_: None) -> None:
-            self._bridge.said.emit(f"{OUTCOMES[outcome].text}: {named([probe])}")
+        def end(session: Session) -> str | None:
+            session.finish(probe, outcome, looked_at)
+            return session.name_of(probe)
+
+        def finished(name: str | None) -> None:
+            self._bridge.said.emit(f"{OUTCOMES[outcome].text}: {name or named([probe])}")
             self.advance(probe)
 
-        self._bridge.call(lambda session: session.finish(probe, outcome, looked_at), finished)
+        self._bridge.call(end, finished)
 
     def reopen(self, probe: str) -> None:
         self._bridge.call(lambda session: session.finish(probe, None))

@@ -33,7 +33,10 @@ class Vacancy(EmptyState):
         if jobs:
             self.say(jobs[0].title, "Review starts when this is done. Progress is shown below.")
         elif size:
-            advice = "Drop or paste a picture of the one you are looking for, or import probes."
+            advice = (
+                "Import the new images that you want identified, "
+                "or drop or paste a picture of the one you are looking for."
+            )
             self.say(f"{counted(size, 'image')} to search, but no probe yet", advice)
         else:
             self.say("This session is empty", "Import images, or drop a folder on this window.")
