@@ -63,9 +63,9 @@ class Errands:
         return bool(jobs)
 
     def import_from(self, source: Path | None = None) -> None:
-        from reid_desktop.gui.importing.dialog import open_import
+        from reid_desktop.gui.importing.dialog import ImportDialog
 
-        open_import(self._desk, self._window, source)
+        ImportDialog(self._desk, self._window, source).open()
 
     def search_for(self, picture: Path | QImage) -> None:
         from reid_desktop.gui.importing.probe import open_probe_picture
@@ -116,9 +116,9 @@ class Errands:
         ExportDialog(self._window.bridge, self._window).open()
 
     def merge(self) -> None:
-        from reid_desktop.gui.results.teamwork import merge_session
+        from reid_desktop.gui.results.teamwork import ColleagueDialog
 
-        merge_session(self._window.bridge, self._window)
+        ColleagueDialog(self._window.bridge, self._window).open()
 
     def disagreements(self) -> None:
         from reid_desktop.gui.results.disagreements import DisagreementsDialog

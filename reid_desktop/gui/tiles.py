@@ -69,6 +69,8 @@ class TileGrid(QListView):
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalScrollBar().setEnabled(False)
+        self.verticalScrollBar().rangeChanged.connect(self._offer_scrolling)
         bridge.thumbnails.decoded.connect(self._repaint)
         bridge.thumbnails.reshaped.connect(self._shape)
         self._shape()
@@ -141,6 +143,10 @@ class TileGrid(QListView):
         item = self.bridge.item(self.tiles[place].key) if place >= 0 else None
         QToolTip.showText(event.globalPos(), tooltip(captions.details(item)) if item else "", self)
         return True
+
+    def _offer_scrolling(self, least: int, most: int) -> None:
+        """The bar keeps its room, or the tiles would change size as it comes and goes."""
+        self.verticalScrollBar().setEnabled(most > least)
 
     def _repaint(self) -> None:
         self.viewport().update()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
+from reid_desktop.gui.identities.naming import RenameDialog
 from reid_desktop.gui.importing.dialog import ImportDialog
 from reid_desktop.gui.importing.probe import ProbeDialog
 from reid_desktop.gui.importing.report import ReportDialog
@@ -117,3 +118,44 @@ def test_a_pasted_picture_is_kept_beside_the_session(user, review, dialog, tmp_p
     assert probe.box is None
     assert probe.path.parent == tmp_path / "Demo pictures"
     assert QImage(str(probe.path)).size().toTuple() == (32, 64)
+
+
+def test_known_individuals_are_searched_and_only_new_photos_reviewed(
+    user, importing, answer, dialog, ask, tmp_path
+):
+    names = ["known/Moon/1.jpg", "known/Star/1.jpg", "season/a.jpg", "season/b.jpg"]
+    pictures(tmp_path, names)
+    shown = importing(tmp_path / "known")
+    answer(shown, "folders", "Identities")
+    confirm(user, shown)
+    confirm(user, importing(tmp_path / "season"))
+    assert user.window.review.page.probe == "a.jpg"
+    user.press("F2")
+    naming = dialog(RenameDialog)
+    QTest.keyClicks(naming.name, "Comet\r")
+    user.wait()
+    user.press("I")
+    assert user.window.review.page.probe == "b.jpg"
+    assert ask(user.window.bridge, lambda s: (s.name_of("a.jpg"), s.outcome("a.jpg"))) == (
+        "Comet",
+        "new",
+    )
+
+
+def test_a_role_that_the_user_chose_stays(user, importing, answer, tmp_path):
+    shown = importing(pictures(tmp_path / "herd", ["Moon/1.jpg", "Star/1.jpg"]))
+    answer(shown, "role", "Probes, to be identified")
+    answer(shown, "folders", "Identities")
+    assert {item.role for item in confirm(user, shown)} == {"probe"}
+
+
+def test_each_part_of_a_cut_track_is_a_probe(user, importing, ask, tmp_path):
+    rows = "".join(f"{n}.jpg,1,{7 if n < 4 else 8}\n" for n in range(6))
+    confirm(user, importing(write(pictures(tmp_path, 6) / "m.csv", f"path,camera,track\n{rows}")))
+    review, bridge = user.window.review, user.window.bridge
+    ask(bridge, lambda session: session.cut_track("2.jpg"))
+    assert review.probes.table.model().rowCount() == ask(bridge, lambda s: s.summary().probes) == 3
+    user.press("Return")
+    assert (review.page.probe, review.probes.table.currentIndex().row()) == ("2.jpg", 1)
+    user.press("Ctrl+Z")
+    assert review.probes.table.model().rowCount() == 2

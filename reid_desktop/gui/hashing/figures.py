@@ -27,7 +27,7 @@ class Figures(QWidget):
         self._notes = [label(look="muted") for _ in figures]
         self._plot = Plot("Recall against shortlist", "Items on the shortlist", "Top 50 kept, %")
         pairs = (column(*pair, spacing=0) for pair in zip(figures, self._notes, strict=True))
-        facts = column(*pairs, STRETCH, spacing=14)
+        facts = column(*pairs, STRETCH, spacing=6)
         self.setLayout(column(self.recipe, (row(facts, (self._plot, 1), spacing=28), 1)))
 
     def show_report(self, report: IndexReport) -> None:

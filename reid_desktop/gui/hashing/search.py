@@ -8,6 +8,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from reid_desktop.gui.bridge import Bridge
+from reid_desktop.gui.captions import short_name
 from reid_desktop.gui.choosers import choose_picture
 from reid_desktop.gui.review.picture import Picture, Zoom
 from reid_desktop.gui.tiles import Tile, TileGrid
@@ -52,7 +53,7 @@ class SearchPane(QWidget):
     def _show(self, found: Found) -> None:
         if found.query != self._query:
             return
-        name = found.query.name if isinstance(found.query, Path) else found.query
+        name = found.query.name if isinstance(found.query, Path) else short_name(found.query)
         pixmap = QPixmap()
         pixmap.loadFromData(found.picture)
         self.picture.show_pixmap(pixmap)

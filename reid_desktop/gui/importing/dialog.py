@@ -27,11 +27,7 @@ from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.workflow.preview import Preview, preview, sample_pictures
 
 TYPING_PAUSE_MS = 250
-FORM_WIDTH = 380
-
-
-def open_import(desk: Desk, parent: QWidget, source: Path | None) -> None:
-    ImportDialog(desk, parent, source).open()
+FORM_WIDTH = 390
 
 
 class ImportDialog(Dialog):
@@ -160,6 +156,7 @@ class ImportDialog(Dialog):
         def chosen(path: Path) -> None:
             self.target.edit.setText(str(path))
             self.target.edit.setModified(True)
+            self.target.setFocus()
 
         choose_target(self, self.target.title, Path(self.target.value or "Session.reid"), chosen)
 

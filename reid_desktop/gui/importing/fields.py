@@ -42,7 +42,8 @@ class Choice(Field):
         super().__init__(title, self.box)
         self._values: list[object] = []
         self.offer(choices)
-        self.box.activated.connect(self.changed)
+        self.was_chosen = False
+        self.box.activated.connect(self._choose)
 
     @property
     def value(self) -> object:
@@ -54,6 +55,10 @@ class Choice(Field):
             self.box.clear()
             self.box.addItems(list(choices))
         self.box.setCurrentIndex(self._values.index(chosen) if chosen in self._values else 0)
+
+    def _choose(self) -> None:
+        self.was_chosen = True
+        self.changed.emit()
 
 
 class Text(Field):
@@ -85,6 +90,7 @@ class Place(Text):
 
     def show_path(self, path: Path) -> None:
         self.edit.setText(str(path))
+        self.edit.setFocus()
 
 
 class Count(Field):

@@ -27,6 +27,12 @@ _FITTING: Mapping[str, Sequence[str]] = {
     "mot": ("frames", "per_track", "start"),
     "features": ("images",),
 }
+_ROLES = {
+    "Automatic": None,
+    "Probes, to be identified": "probe",
+    "Gallery, to be searched": "gallery",
+    "Both, matched among themselves": "both",
+}
 _COLUMN = "columns."
 
 
@@ -43,10 +49,7 @@ def _source_fields() -> dict[str, Field]:
             "Parts",
             {"All": None, "Queries and gallery": ("query", "test"), "Training set": ("train",)},
         ),
-        "role": Choice(
-            "Role",
-            {"Automatic": None, "Probes": "probe", "Gallery": "gallery", "Both": "both"},
-        ),
+        "role": Choice("Role", _ROLES),
         "camera": Text("Camera", "From the source, if any"),
         "frames": Place("Frames", "Nearby", videos, folders=True),
         "first_frame": Choice("Frames count from", {"Choose…": None, "0": 0, "1": 1}),
@@ -98,6 +101,7 @@ class OptionsForm(QWidget):
             self._layout.addRow(choice.title, choice)
             choice.changed.connect(partial(self._choose_column, option))
         self.fields.update(self._columns)
+        self.fields["folders"].changed.connect(self._suggest_role)
         for field in self.fields.values():
             field.changed.connect(self._show_fields)
             field.changed.connect(self.changed)
@@ -135,6 +139,12 @@ class OptionsForm(QWidget):
             self._asked.add(question.option)
         self._show_fields()
         field.setFocus()
+
+    def _suggest_role(self) -> None:
+        """Photos of known individuals are there to be searched, and need no review themselves."""
+        role, are_known = self.fields["role"], self.fields["folders"].value == "identity"
+        if isinstance(role, Choice) and not role.was_chosen:
+            role.offer(_ROLES, "gallery" if are_known else None)
 
     def _offer_headers(self, option: str, headers: Sequence[str], chosen: str | None) -> None:
         self._columns[option].offer({"(none)": ""} | {name: name for name in headers}, chosen)

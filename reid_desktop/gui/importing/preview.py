@@ -21,6 +21,7 @@ from reid_desktop.workflow.preview import Preview
 PICTURE_SIDE = 56
 WIDEST_COLUMN = 240
 COLUMN_GAP = 12
+MOST_REMARKS = 4
 SOURCES = (
     "A folder of images, a CSV manifest, a tracker's output, a feature file, "
     "or a data set such as Market-1501."
@@ -33,7 +34,6 @@ class PreviewPane(QStackedWidget):
         self.summary = label(look="heading", wrap=True)
         self.trouble = label(look="bad", wrap=True)
         self.remarks = Remarks()
-        self.remarks.setMaximumHeight(96)
         self.table = _sample_table()
         self._understood = card(self.summary, (self.table, 1), self.trouble, self.remarks)
         self.addWidget(self._understood)
@@ -54,6 +54,8 @@ class PreviewPane(QStackedWidget):
         self.summary.setText(seen.summary)
         self.trouble.hide()
         self.remarks.show_remarks(seen.notes, seen.skipped)
+        lines_of_remarks = min(self.remarks.blockCount() + 1, MOST_REMARKS)
+        self.remarks.setFixedHeight(lines_of_remarks * self.fontMetrics().lineSpacing() + 20)
         self.table.clear()
         self.table.setRowCount(len(lines))
         self.table.setColumnCount(len(header) + 1)

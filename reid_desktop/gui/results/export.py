@@ -90,6 +90,7 @@ class ExportDialog(Dialog):
         return _home() / expanduser(self.target.text().strip())  # noqa: PTH111 (never raises)
 
     def _browse(self) -> None:
+        self.target.setFocus()
         choose_target(self, "Export to", self._path(), lambda path: self.target.setText(str(path)))
 
     def _ask_or_start(self) -> None:

@@ -14,10 +14,6 @@ from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
 from reid_desktop.workflow.merging import MergeReport
 
 
-def merge_session(bridge: Bridge, parent: QWidget) -> None:
-    ColleagueDialog(bridge, parent).open()
-
-
 class ColleagueDialog(Dialog):
     """No system's file dialog takes both a folder and a file, so this asks which it is."""
 
