@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFocusEvent
 from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
@@ -53,7 +53,10 @@ class Welcome(QWidget):
         )
         recent.setVisible(self.recent.count() > 0)
         self.setLayout(column(STRETCH, row(STRETCH, (content, 100), STRETCH), STRETCH, margin=8))
-        self.setFocusProxy(self.recent if self.recent.count() else self.choices["demo"])
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # With a focus proxy, Tab would skip the choices that come before it.
+        (self.recent if self.recent.count() else self.choices["demo"]).setFocus()
 
 
 def _choice(title: str, icon_name: str, action: QAction) -> QPushButton:

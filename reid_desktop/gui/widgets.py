@@ -137,13 +137,11 @@ class Dialog(QDialog):
 
     def buttons(self, verb: str, cancel: bool = True) -> QDialogButtonBox:
         """The closing row, in the platform's order. Enter accepts."""
-        box, confirm = QDialogButtonBox(), QPushButton(verb, default=True)
-        confirm.setProperty("look", "primary")
+        box, confirm = QDialogButtonBox(), button(verb, self.accept, look="primary")
+        confirm.setDefault(True)
         box.addButton(confirm, QDialogButtonBox.ButtonRole.AcceptRole)
         if cancel:
-            box.addButton(QDialogButtonBox.StandardButton.Cancel)
-        box.accepted.connect(self.accept)
-        box.rejected.connect(self.reject)
+            box.addButton(button("Cancel", self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         return box
 
 

@@ -57,6 +57,7 @@ def test_a_folder_is_previewed_and_then_becomes_a_session(
     assert shown.pane.summary.text() == "Folder of images: 4 items, 2 identities."
     assert "2.jpg" in shown.pane.trouble.text()
     assert not (tmp_path / "herd.reid").exists()
+    assert shown.width() < shown.screen().availableSize().width()
     assert [item.identity for item in confirm(user, shown)] == ["Moon", "Moon", "Star"]
     assert user.window.bridge.path == tmp_path / "herd.reid"
     assert "Skipped Star/2.jpg" in dialog(ReportDialog).remarks.toPlainText()
@@ -159,3 +160,16 @@ def test_each_part_of_a_cut_track_is_a_probe(user, importing, ask, tmp_path):
     assert (review.page.probe, review.probes.table.currentIndex().row()) == ("2.jpg", 1)
     user.press("Ctrl+Z")
     assert review.probes.table.model().rowCount() == 2
+
+
+def test_tab_goes_from_the_source_to_its_options_and_enter_still_imports(user, importing, tmp_path):
+    shown, visited = importing(pictures(tmp_path / "in", 2)), []
+    shown.source.setFocus()
+    for _ in range(20):
+        QTest.keyClick(shown.focusWidget(), Qt.Key_Tab)
+        visited.append(shown.focusWidget().accessibleName())
+    assert visited[2:4] == ["Read as", "Subfolders are"]
+    assert "Source" in visited
+    QTest.keyClick(shown.source.edit, Qt.Key_Return)
+    user.wait()
+    assert len(user.window.bridge.catalogue) == 2

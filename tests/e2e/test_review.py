@@ -152,7 +152,7 @@ def test_next_probe_skips_finished_ones_and_wraps_round(user, review):
     user.press("Return", *"J" * 8)
     assert review.page.probe == first
     user.press("Return")
-    assert user.window.status.message.text() == "No other probe is open."
+    assert user.window.status.message.text().startswith("No other probe is open.")
 
 
 def test_a_probe_is_found_by_name(user, review):

@@ -217,3 +217,12 @@ def test_review_fits_a_small_screen_and_its_controls_have_names(user, review):
 def test_the_first_screen_needs_no_heavy_library():
     code = "import sys, reid_desktop.gui.app; print(*{'numpy', 'h5py', 'PIL'} & {*sys.modules})"
     assert not subprocess.check_output([sys.executable, "-c", code]).strip()
+
+
+def test_tab_reaches_every_choice_beside_the_recent_sessions(user, review):
+    user.press("Ctrl+W")
+    visited = []
+    for _ in range(5):
+        visited.append(user.window.focusWidget().accessibleName())
+        user.press("Tab")
+    assert visited == ["Recent sessions", "Tabs", "Try the demo", "Open images", "Open a session"]

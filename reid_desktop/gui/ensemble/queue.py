@@ -11,14 +11,14 @@ from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.captions import VERDICTS
+from reid_desktop.gui.captions import VERDICTS, named
 from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.review.commands import VERDICT_KEYS
 from reid_desktop.gui.review.comparison import Comparison
 from reid_desktop.gui.review.ranking import REACTION_SECONDS
 from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import STRETCH, EmptyState, column, label, row
+from reid_desktop.gui.widgets import ElidedLabel, EmptyState, column, label, row
 from reid_desktop.workflow.automatic import propose
 from reid_desktop.workflow.session import Session
 
@@ -50,7 +50,7 @@ class ProposalQueue(QWidget):
         self.progress, self.comparison = JobProgress(), Comparison(bridge, "Proposed")
         self.commands = Actions(self, **self._commands())
         self.empty = EmptyState("lightbulb-on-outline", *NOT_YET)
-        self._count, self._score = label(look="muted"), label(look="muted")
+        self._count, self._score = ElidedLabel(look="muted"), ElidedLabel(look="muted")
         self._coming = TileGrid(bridge, "The next probes", side=64, captioned=False)
         self._coming.make_strip()
         self._coming.setSelectionMode(TileGrid.SelectionMode.NoSelection)
@@ -81,14 +81,14 @@ class ProposalQueue(QWidget):
 
     def _lay_out(self) -> None:
         button = self.commands.button
-        answers = row(self._score, STRETCH, *map(button, ANSWERS))
+        answers = row((self._score, 1), *map(button, ANSWERS), spacing=6)
         self._pair.setLayout(
             column((self.comparison, 1), answers, label("Next", "heading"), self._coming)
         )
-        title = label("Proposals", "heading"), self._count
+        title = label("Proposals", "heading"), (self._count, 1)
         self.setLayout(
             column(
-                row(*title, STRETCH, button("export", "flat"), button("propose")),
+                row(*title, button("export", "flat"), button("propose")),
                 self.progress,
                 (self._pair, 1),
                 (self.empty, 1),
@@ -120,7 +120,10 @@ class ProposalQueue(QWidget):
         if monotonic() - self._shown_at < REACTION_SECONDS:
             self._bridge.said.emit("The pair had only just changed, so that key was ignored.")
         elif shown := self.current:
-            self._bridge.call(lambda session: session.judge(shown.probe, shown.item, kind))
+            self._bridge.call(
+                lambda session: session.judge(shown.probe, shown.item, kind),
+                lambda _: self._bridge.said.emit(f"{VERDICTS[kind].text}: {named([shown.item])}"),
+            )
 
     def _show(self, answer: tuple[list[Proposal], int, tuple[str | None, ...]]) -> None:
         waiting, still_open, names = answer

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPen
+from PySide6.QtGui import QPen, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reid_desktop.domain.ensemble import METHODS, Method
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pyqtgraph import PlotItem
 
 RANKS = 20
+HEIGHT_WITH_PLOT = 380
 LINES: dict[Method, tuple[str, Qt.PenStyle]] = {
     "start": ("muted", Qt.PenStyle.DotLine),
     "average": ("warning", Qt.PenStyle.DashDotLine),
@@ -42,6 +43,10 @@ class Results(QWidget):
                 side = Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
                 table.addWidget(cell, line, place, side)
         self.setLayout(column(table, (self._plot, 1), self._note, spacing=12))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a low screen the curves could not be read, and the table says enough."""
+        self._plot.setVisible(self.height() >= HEIGHT_WITH_PLOT)
 
     def show_report(self, report: TrainingReport) -> None:
         for method, accuracy in report.held_out.items():

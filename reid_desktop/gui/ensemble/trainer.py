@@ -29,7 +29,7 @@ class Trainer(QWidget):
                 hint="Review can go on meanwhile.", enabled=self._can_train,
             ),
             export=Command(
-                "Export the model…", lambda: ExportDialog(bridge, self, "model").open(),
+                "Export model…", lambda: ExportDialog(bridge, self, "model").open(),
                 icon="export", hint="To start a new session from what this one has learned.",
                 enabled=lambda: len(bridge.catalogue) > 0,
             ),

@@ -95,7 +95,7 @@ class NoteDialog(Dialog):
         self._bridge, self._key, self._before = bridge, key, note
         self.text = accessible(QPlainTextEdit(note, tabChangesFocus=True), "Note")
         self.text.moveCursor(self.text.textCursor().MoveOperation.End)
-        commands = Actions(self, save=Command("Save", self.accept, ("Ctrl+Return", "Ctrl+Enter")))
+        commands = Actions(self, save=Command("Save", self.accept, ("Ctrl+Enter", "Ctrl+Return")))
         closing = row(STRETCH, button("Cancel", self.reject), commands.button("save", "primary"))
         advice = label("It goes into reports and tables.", "muted")
         self.setLayout(column(self.text, advice, closing, margin=16))

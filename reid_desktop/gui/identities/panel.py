@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QFocusEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -59,11 +59,14 @@ class IdentitiesPanel(QWidget):
         self.commands = Actions(self, **identity_commands(self))
         self._arrange()
         self._connect()
-        self.setFocusProxy(self.roster)
 
     def stay_with(self, keys: Collection[str]) -> None:
         """Before a split or a cut: follow the part that has these keys."""
         self._followed = min(keys)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # With a focus proxy, Tab would skip the controls above the list.
+        self.roster.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -76,9 +79,8 @@ class IdentitiesPanel(QWidget):
         columns.addWidget(card(self.history, made("retract")))
         columns.setStretchFactor(1, 1)
         columns.setSizes(WIDTHS)
-        for name in ("rename", "note"):
-            self.sheet.naming.addWidget(made(name, "flat"))
-        changes = map(made, ("merge", "split", "cut"))
+        self.sheet.naming.addWidget(made("rename", "flat", text=""))
+        changes = map(made, ("note", "merge", "split", "cut"))
         ends = made("erase"), made("review"), made("report", "primary")
         self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6)))
 

@@ -44,7 +44,7 @@ class Sheet(QWidget):
         for part in (self.timeline, self._lanes.viewport()):
             part.setAutoFillBackground(False)
         self.naming = row((self.title, 1), spacing=0)
-        heading = column(self.naming, row((self.extent, 1), self.order), spacing=0)
+        heading = column(self.naming, row((self.extent, 1), self.order), spacing=2)
         self.setLayout(column(heading, self.note, (self.grid, 1), self._lanes))
         self._show((None, NOBODY))
 

@@ -2,7 +2,7 @@
 
 import os
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +94,8 @@ class ImportDialog(Dialog):
         self.form = OptionsForm(self._kind)
         self.form.changed.connect(self._look_soon)
         self._scroll.setWidget(self.form)
+        for first, second in pairwise([self.source, *self.form.fields.values()]):
+            self.setTabOrder(first, second)
         self._scroll.setVisible(self.source.path is not None)
         self._look_soon()
 

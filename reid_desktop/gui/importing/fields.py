@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QDate, Signal
+from PySide6.QtCore import QDate, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -23,7 +23,7 @@ class Field(QWidget):
     changed = Signal()
 
     def __init__(self, title: str, control: QWidget, *beside: QWidget) -> None:
-        super().__init__()
+        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus)  # Or it cannot be put in tab order.
         self.title = title
         self.setLayout(row((accessible(control, title), 1), *beside, spacing=4))
         self.setFocusProxy(control)

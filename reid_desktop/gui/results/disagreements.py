@@ -14,16 +14,7 @@ from reid_desktop.gui.identities.glance import Glance
 from reid_desktop.gui.identities.pair import Strip
 from reid_desktop.gui.identities.rows import RowList
 from reid_desktop.gui.tiles import Tile
-from reid_desktop.gui.widgets import (
-    STRETCH,
-    Dialog,
-    EmptyState,
-    button,
-    card,
-    column,
-    label,
-    row,
-)
+from reid_desktop.gui.widgets import STRETCH, Dialog, EmptyState, button, card, column, label, row
 
 
 class DisagreementsDialog(Dialog):
@@ -71,7 +62,7 @@ class DisagreementsDialog(Dialog):
         made = self.commands.button
         closing = button("Close", self.reject), made("undo"), STRETCH, made("accept"), made("keep")
         self.setLayout(column(self._pages, row(*closing), margin=16, spacing=12))
-        self.setMinimumWidth(940)
+        self.resize(940, self.sizeHint().height())
         self.list.setFocus()
 
     def _refresh(self) -> None:

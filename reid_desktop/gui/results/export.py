@@ -77,7 +77,8 @@ class ExportDialog(Dialog):
     def _suggest_target(self) -> None:
         """In the folder that is already there, under a name that is free."""
         folder = self._path().parent if self.target.text() else _home()
-        name, suffix = f"{self._bridge.path.stem} {self.format}", self.options.suffix()
+        name = f"{self._bridge.path.stem} {FORMATS[self.format].title.lower()}"
+        suffix = self.options.suffix()
         paths = (folder / f"{name}{f' {n}' * (n > 1)}{suffix}" for n in count(1))
         self.target.setText(str(next(path for path in paths if not QFileInfo.exists(str(path)))))
 

@@ -118,7 +118,7 @@ class Reviewer(QObject):
             if left:
                 self._leave(left)
             else:
-                self._bridge.said.emit("No other probe is open.")
+                self._bridge.said.emit("No other probe is open. File > Export writes the results.")
 
         self._bridge.call(move, moved)
 
