@@ -86,7 +86,7 @@ def test_review_goes_on_during_training_which_can_be_cancelled(open_tab, user, q
 def test_a_model_starts_a_new_session_from_the_menu(open_tab, user, ask, dialog, tmp_path):
     panel = open_tab(12)
     user.press("T")
-    click(panel.trainer, "Export the model")
+    click(panel.trainer, "Export model")
     dialog(ExportDialog).reject()
     ask(user.window.bridge, lambda session: session.export(tmp_path / "m.h5", format="model"))
     user.window.commands["from_model"].trigger()

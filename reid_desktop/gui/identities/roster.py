@@ -11,7 +11,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.rows import Row, RowList
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets import accessible, column
+from reid_desktop.gui.widgets import ENTER_KEYS, accessible, column
 from reid_desktop.workflow.profiles import Identity
 
 
@@ -50,7 +50,7 @@ class Roster(QWidget):
                 self.list.scrollTo(index, RowList.ScrollHint.PositionAtCenter)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.search.hasFocus() and event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+        if self.search.hasFocus() and event.key() in (Qt.Key.Key_Down, *ENTER_KEYS):
             self.list.setFocus()
         else:
             super().keyPressEvent(event)
