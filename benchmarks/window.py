@@ -16,8 +16,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from reid_desktop.gui import theme
+from reid_desktop.gui.glance import REACTION_SECONDS
 from reid_desktop.gui.main_window import MainWindow
-from reid_desktop.gui.review.ranking import REACTION_SECONDS
 
 LAUNCH = """
 import os

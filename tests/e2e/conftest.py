@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from reid_desktop import Session
-from reid_desktop.gui import theme
+from reid_desktop.gui import glance, theme
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.main_window import MainWindow
 from reid_desktop.gui.review import ranking
@@ -145,7 +145,8 @@ class User:
 def user(qtbot, settle, monkeypatch):
     """At the first screen of a main window on a 1366 x 768 laptop."""
     user = User(MainWindow(), settle)
-    monkeypatch.setattr(ranking, "monotonic", lambda: user.clock)
+    for module in (glance, ranking):
+        monkeypatch.setattr(module, "monotonic", lambda: user.clock)
     user.window.resize(1366, 700)
     user.window.show()
     user.wait()

@@ -8,14 +8,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from reid_desktop import Session
-from reid_desktop.gui.ensemble import queue, trainer
+from reid_desktop.gui.ensemble import trainer
 from reid_desktop.gui.results.export import ExportDialog
 from tests.crowds import crowd
 
 
 @pytest.fixture
-def open_tab(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(queue, "monotonic", lambda: user.clock)
+def open_tab(user, tmp_path):
 
     def open_with(identities):
         with Session.create(tmp_path / "case.reid") as session:

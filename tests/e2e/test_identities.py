@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from reid_desktop import Session
 from reid_desktop.gui.contradiction import ContradictionDialog
-from reid_desktop.gui.identities import glance, history
+from reid_desktop.gui.identities import history
 from reid_desktop.gui.identities.cutting import CutDialog
 from reid_desktop.gui.identities.enlarged import EnlargedDialog
 from reid_desktop.gui.identities.merging import MergeDialog
@@ -23,11 +23,6 @@ from reid_desktop.gui.results.disagreements import DisagreementsDialog
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.results.teamwork import ColleagueDialog
 from reid_desktop.gui.results.verification import VerifiedDialog
-
-
-@pytest.fixture(autouse=True)
-def _users_clock(user, monkeypatch):
-    monkeypatch.setattr(glance, "monotonic", lambda: user.clock)
 
 
 @pytest.fixture

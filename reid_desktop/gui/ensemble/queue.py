@@ -1,7 +1,6 @@
 """Automatic mode's proposals, surest first, each to answer with one key."""
 
 from functools import partial
-from time import monotonic
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -12,11 +11,11 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS, named
+from reid_desktop.gui.glance import Glance
 from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.review.commands import VERDICT_KEYS
 from reid_desktop.gui.review.comparison import Comparison
-from reid_desktop.gui.review.ranking import REACTION_SECONDS
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import ElidedLabel, EmptyState, column, label, row
 from reid_desktop.workflow.automatic import propose
@@ -46,7 +45,7 @@ class ProposalQueue(QWidget):
         self._bridge = bridge
         self._proposed: list[list[Proposal]] | None = None
         self.current: Proposal | None = None
-        self._shown_at = 0.0
+        self._glance = Glance()
         self.progress, self.comparison = JobProgress(), Comparison(bridge, "Proposed")
         self.commands = Actions(self, **self._commands())
         self.empty = EmptyState("lightbulb-on-outline", *NOT_YET)
@@ -117,7 +116,7 @@ class ProposalQueue(QWidget):
         self.refresh()
 
     def _answer(self, kind: Kind) -> None:
-        if monotonic() - self._shown_at < REACTION_SECONDS:
+        if not self._glance.was_possible:
             self._bridge.said.emit("The pair had only just changed, so that key was ignored.")
         elif shown := self.current:
             self._bridge.call(
@@ -129,7 +128,8 @@ class ProposalQueue(QWidget):
         waiting, still_open, names = answer
         first = next(iter(waiting), None)
         if first != self.current:
-            self.current, self._shown_at = first, monotonic()
+            self.current = first
+            self._glance.begin()
             self.comparison.zoom.reset()
         if first:
             self.comparison.probe.show_item(first.probe, names[0])

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from reid_desktop.domain.actions import Kind
 from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.identities.glance import Glance
+from reid_desktop.gui.glance import Glance
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.widgets import STRETCH, Dialog, EmptyState, button, column, label, row
 from reid_desktop.workflow.suggestions import Suggestion, suggestions

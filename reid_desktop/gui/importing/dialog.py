@@ -45,7 +45,7 @@ class ImportDialog(Dialog):
         self.finished.connect(self._stop_looking)
 
         self.source = Place("Source", "A folder or a file", "All files (*)", folders=True)
-        self.source.changed.connect(self._start_over)
+        self.source.changed.connect(self._look_soon)
         self.target = Text("Save the session as", "", button("Change…", self._choose_target))
         self.pane = PreviewPane()
         self._scroll = QScrollArea(widgetResizable=True)
@@ -55,7 +55,7 @@ class ImportDialog(Dialog):
         self._start_over()
         if source:
             self.source.show_path(source)
-            self._look()
+        self._look()
 
     def accept(self) -> None:
         if not self._seen or not self.source.path:
@@ -91,13 +91,12 @@ class ImportDialog(Dialog):
 
     def _start_over(self) -> None:
         """The answers about one source say nothing of another."""
-        self.form = OptionsForm(self._kind)
+        self.form, self._asked_about = OptionsForm(self._kind), self.source.path
         self.form.changed.connect(self._look_soon)
         self._scroll.setWidget(self.form)
         for first, second in pairwise([self.source, *self.form.fields.values()]):
             self.setTabOrder(first, second)
         self._scroll.setVisible(self.source.path is not None)
-        self._look_soon()
 
     def _look_soon(self) -> None:
         self._stop_looking()
@@ -113,6 +112,8 @@ class ImportDialog(Dialog):
 
     def _look(self) -> None:
         self._stop_looking()
+        if self.source.path != self._asked_about:
+            self._start_over()
         if not (source := self.source.path):
             self.pane.say("Choose what to import", SOURCES)
             return

@@ -9,8 +9,8 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
+from reid_desktop.gui.glance import Glance
 from reid_desktop.gui.identities.decisions import as_decision, row_of, title_of
-from reid_desktop.gui.identities.glance import Glance
 from reid_desktop.gui.identities.pair import Strip
 from reid_desktop.gui.identities.rows import RowList
 from reid_desktop.gui.tiles import Tile

@@ -16,10 +16,10 @@ from PySide6.QtWidgets import QApplication
 
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import Mark
+from reid_desktop.gui.glance import REACTION_SECONDS
 from reid_desktop.gui.preferences import TILE_SIDE
 from reid_desktop.gui.tiles import Tile, TileGrid
 
-REACTION_SECONDS = 0.3
 PAUSE_MS = 700
 SLOW_ANSWER_MS = 60
 SEEN_SHARE = 0.7

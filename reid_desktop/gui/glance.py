@@ -1,8 +1,8 @@
-"""In a queue, a doubled key press must not decide something that nobody has seen yet."""
+"""A doubled key press must not decide something that nobody has seen yet."""
 
 from time import monotonic
 
-from reid_desktop.gui.review.ranking import REACTION_SECONDS
+REACTION_SECONDS = 0.3
 
 
 class Glance:
