@@ -160,6 +160,9 @@ def test_each_part_of_a_cut_track_is_a_probe(user, importing, ask, tmp_path):
     assert (review.page.probe, review.probes.table.currentIndex().row()) == ("2.jpg", 1)
     user.press("Ctrl+Z")
     assert review.probes.table.model().rowCount() == 2
+    QTest.keyClicks(review.probes.search, "Track 8\r")
+    user.wait()
+    assert review.page.probe == "4.jpg"
 
 
 def test_tab_goes_from_the_source_to_its_options_and_enter_still_imports(user, importing, tmp_path):

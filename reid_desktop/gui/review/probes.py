@@ -152,6 +152,10 @@ class _Probes(QAbstractTableModel):
 
 
 def _first_containing(catalogue: Catalogue, rows: Ints, text: str, start: int) -> str | None:
-    wanted = text.casefold()
-    keys = map(catalogue.key, chain(rows[start:], rows[:start]))
-    return next((key for key in keys if wanted in key.casefold()), None)
+    """By its key, or by its track, which is what the list shows."""
+    wanted, tracks = text.casefold(), catalogue.tracks
+    for row in chain(rows[start:], rows[:start]):
+        key, code = catalogue.key(row), tracks.codes[row]
+        if wanted in key.casefold() or (code >= 0 and wanted in tracks.names[code].casefold()):
+            return key
+    return None
