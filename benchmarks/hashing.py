@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 from scipy.io import loadmat
 
 from reid_desktop import Session
-from reid_desktop.learning.codes import pack, weighted_hamming
-from reid_desktop.learning.gth import learn_projection, principal_axes
+from reid_desktop.learning.hashing.codes import pack, weighted_hamming
+from reid_desktop.learning.hashing.gth import learn_projection, principal_axes
 
 TOP = 50
 SHARE = 0.02

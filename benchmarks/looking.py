@@ -14,9 +14,9 @@ import numpy as np
 from reid_desktop import Session
 from reid_desktop.cli.common import progress_bar
 from reid_desktop.domain.items import Batch, Item
-from reid_desktop.learning.camera_bias import CameraBias
 from reid_desktop.learning.evaluation import Accuracy, match_ranks
-from reid_desktop.learning.space import fit_space
+from reid_desktop.learning.working_space.camera_bias import CameraBias
+from reid_desktop.learning.working_space.space import fit_space
 from reid_desktop.workflow.simulation import table
 from reid_desktop.workflow.simulation.methods import MAKERS, Product
 from reid_desktop.workflow.simulation.plan import Plan

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from reid_desktop import Session
-from reid_desktop.learning.indexed_search import aim_of
+from reid_desktop.learning.hashing.indexed_search import aim_of
 from reid_desktop.learning.ranking import cosines
 
 SIGHTINGS = 8

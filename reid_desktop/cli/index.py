@@ -22,7 +22,7 @@ from reid_desktop.domain.hashing import (
 )
 
 if TYPE_CHECKING:
-    from reid_desktop.workflow.index_trials import IndexReport
+    from reid_desktop.workflow.hashing.index_trials import IndexReport
 
 
 @click.command()
@@ -52,7 +52,7 @@ def index(
 
     SESSION may be an exported session file, whose index is kept beside it.
     """
-    from reid_desktop.workflow.index_trials import report
+    from reid_desktop.workflow.hashing.index_trials import report
 
     if sum(map(bool, (source, cameras, show, remove))) > 1:
         raise click.UsageError("Give only one of --source, --source-camera, --show and --remove.")

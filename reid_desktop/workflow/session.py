@@ -22,40 +22,38 @@ from reid_desktop.domain.log import Step
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.domain.values import as_name, as_names
 from reid_desktop.domain.verdicts import Decision, Disagreement, Verdict
-from reid_desktop.learning.index import HashIndex
+from reid_desktop.learning.hashing.index import HashIndex
 from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import FolderStore, Store, open_store
-from reid_desktop.workflow import (
+from reid_desktop.workflow import settings
+from reid_desktop.workflow.hashing import indexing
+from reid_desktop.workflow.imports.importing import Importer
+from reid_desktop.workflow.imports.intake import ImportReport
+from reid_desktop.workflow.matching import training
+from reid_desktop.workflow.matching.automatic import automatic_ranker, waiting
+from reid_desktop.workflow.review import (
     candidates,
     curation,
-    erasure,
     history,
-    indexing,
     judging,
-    merging,
     profiles,
-    settings,
     suggestions,
-    teamwork,
-    training,
-    verification,
 )
-from reid_desktop.workflow.automatic import automatic_ranker, waiting
-from reid_desktop.workflow.candidates import Candidate, Filters
-from reid_desktop.workflow.embedding import Projection, embed
-from reid_desktop.workflow.ensemble import Ensemble, TrainingReport
-from reid_desktop.workflow.importing import Importer
-from reid_desktop.workflow.intake import ImportReport
-from reid_desktop.workflow.models import read_model
-from reid_desktop.workflow.snapshot import Snapshot
+from reid_desktop.workflow.review.candidates import Candidate, Filters
+from reid_desktop.workflow.state.embedding import Projection, embed
+from reid_desktop.workflow.state.ensemble import Ensemble, TrainingReport
+from reid_desktop.workflow.state.models import read_model
+from reid_desktop.workflow.state.snapshot import Snapshot
+from reid_desktop.workflow.state.workspace import Workspace
 from reid_desktop.workflow.summary import Summary, probe_rows, summarise
-from reid_desktop.workflow.workspace import Workspace
+from reid_desktop.workflow.teams import merging, teamwork
+from reid_desktop.workflow.trust import erasure, verification
 
 if TYPE_CHECKING:
-    from reid_desktop.workflow.exporting import ExportReport
+    from reid_desktop.workflow.exports.exporting import ExportReport
 
 Keys = str | Iterable[str]
 
@@ -364,7 +362,7 @@ class Session:
 
     def export(self, path: Path | str, format: str | None = None, **options: Any) -> "ExportReport":
         """Write results in one of `export_formats.FORMATS`. docs/exporting.md has the options."""
-        from reid_desktop.workflow.exporting import export
+        from reid_desktop.workflow.exports.exporting import export
 
         snapshot = self.snapshot()
         snapshot.ledger = self._workspace.ledger  # Nothing changes meanwhile, so spare the replay.

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reid_desktop.domain.hashing import METHODS
-from reid_desktop.learning import gth
+from reid_desktop.learning.hashing import gth
 
 
 def objective(pair, target, source, weights):

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reid_desktop.learning import codes
-from reid_desktop.learning.gth import random_rotation
+from reid_desktop.learning.hashing import codes
+from reid_desktop.learning.hashing.gth import random_rotation
+from reid_desktop.learning.hashing.index import HashIndex, fit_index
+from reid_desktop.learning.hashing.indexed_search import IndexedSearch
 from reid_desktop.learning.hvil import Metric, second_moments
-from reid_desktop.learning.index import HashIndex, fit_index
-from reid_desktop.learning.indexed_search import IndexedSearch
 from reid_desktop.learning.ranking import exact_scores
 
 COUNT = 12_000

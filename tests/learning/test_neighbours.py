@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reid_desktop.domain.progress import silent
-from reid_desktop.learning import neighbours
 from reid_desktop.learning.axes import unit
-from reid_desktop.learning.neighbours import nearest
+from reid_desktop.learning.ensemble import neighbours
+from reid_desktop.learning.ensemble.neighbours import nearest
 
 
 def clusters(count, size, width=16):

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from reid_desktop.learning.comparison import best_method
-from reid_desktop.learning.evaluation import Accuracy
-from reid_desktop.learning.rmel import (
+from reid_desktop.learning.ensemble.comparison import best_method
+from reid_desktop.learning.ensemble.rmel import (
     Pairs,
     bilinear,
     fit_published,
@@ -12,6 +11,7 @@ from reid_desktop.learning.rmel import (
     published_loss,
     ranking_loss,
 )
+from reid_desktop.learning.evaluation import Accuracy
 
 
 @pytest.fixture

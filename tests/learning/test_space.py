@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from reid_desktop.learning.axes import principal_axes, unit
-from reid_desktop.learning.crowding import Crowding
-from reid_desktop.learning.self_training import emphasis
-from reid_desktop.learning.space import WorkingSpace, fit_space
+from reid_desktop.learning.working_space.crowding import Crowding
+from reid_desktop.learning.working_space.self_training import emphasis
+from reid_desktop.learning.working_space.space import WorkingSpace, fit_space
 
 
 def placed(features, cameras=None, blocks=None):

@@ -5,7 +5,7 @@ import pytest
 
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
-from reid_desktop.workflow import index_trials
+from reid_desktop.workflow.hashing import index_trials
 from tests.crowds import crowd
 
 ITEMS = 18_000

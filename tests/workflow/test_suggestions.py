@@ -2,7 +2,7 @@
 
 import pytest
 
-from reid_desktop.workflow import suggestions
+from reid_desktop.workflow.review import suggestions
 from tests.crowds import crowd
 
 

@@ -13,10 +13,10 @@ from reid_desktop.gui.hashing.form import IndexForm
 from reid_desktop.gui.hashing.search import SearchPane
 from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.widgets import STRETCH, EmptyState, button, card, column, label, row
-from reid_desktop.learning.index import HashIndex
-from reid_desktop.workflow import index_trials, indexing
+from reid_desktop.learning.hashing.index import HashIndex
+from reid_desktop.workflow.hashing import index_trials, indexing
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.snapshot import Snapshot
+from reid_desktop.workflow.state.snapshot import Snapshot
 
 Change = Callable[[Session], object]
 

@@ -6,7 +6,7 @@ from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.identities.roster import Roster
 from reid_desktop.gui.widgets import STRETCH, Dialog, button, card, column, label, row
-from reid_desktop.workflow.profiles import Identity
+from reid_desktop.workflow.review.profiles import Identity
 
 
 class MergeDialog(Dialog):

@@ -7,7 +7,7 @@ from reid_desktop.gui.actions import Actions, Command
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, button, column, label, row
-from reid_desktop.workflow.curation import MAX_NAME
+from reid_desktop.workflow.review.curation import MAX_NAME
 from reid_desktop.workflow.session import Session
 
 

@@ -14,7 +14,7 @@ from reid_desktop.gui.identities.roster import extent
 from reid_desktop.gui.identities.timeline import instant
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import ElidedLabel, card, column, row
-from reid_desktop.workflow.profiles import Profile
+from reid_desktop.workflow.review.profiles import Profile
 from reid_desktop.workflow.session import Session
 
 Keys = tuple[str, str]

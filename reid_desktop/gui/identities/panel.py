@@ -22,7 +22,7 @@ from reid_desktop.gui.identities.history import History
 from reid_desktop.gui.identities.roster import Roster
 from reid_desktop.gui.identities.sheet import Sheet
 from reid_desktop.gui.widgets import STRETCH, EmptyState, accessible, card, column, label, row
-from reid_desktop.workflow.profiles import Identity
+from reid_desktop.workflow.review.profiles import Identity
 from reid_desktop.workflow.session import Session
 
 ORDERS: Mapping[str, Callable[[Identity], int]] = {

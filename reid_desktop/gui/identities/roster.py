@@ -12,7 +12,7 @@ from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.rows import Row, RowList
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets import ENTER_KEYS, accessible, column
-from reid_desktop.workflow.profiles import Identity
+from reid_desktop.workflow.review.profiles import Identity
 
 
 def extent(images: int, cameras: int) -> str:

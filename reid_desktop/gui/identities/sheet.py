@@ -11,7 +11,7 @@ from reid_desktop.gui.identities.roster import extent
 from reid_desktop.gui.identities.timeline import Timeline, instant
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import ElidedLabel, accessible, column, row, tooltip
-from reid_desktop.workflow.profiles import Identity, Profile
+from reid_desktop.workflow.review.profiles import Identity, Profile
 from reid_desktop.workflow.session import Session
 
 NOBODY = Profile([], [], "")

@@ -10,7 +10,7 @@ from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.glance import Glance
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.widgets import STRETCH, Dialog, EmptyState, button, column, label, row
-from reid_desktop.workflow.suggestions import Suggestion, suggestions
+from reid_desktop.workflow.review.suggestions import Suggestion, suggestions
 
 
 class SuggestionsDialog(Dialog):

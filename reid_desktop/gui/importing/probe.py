@@ -15,7 +15,7 @@ from reid_desktop.gui.importing.canvas import BoxCanvas
 from reid_desktop.gui.importing.fields import Text
 from reid_desktop.gui.importing.running import with_importer
 from reid_desktop.gui.widgets import STRETCH, Dialog, column, label, row
-from reid_desktop.workflow.importing import Importer
+from reid_desktop.workflow.imports.importing import Importer
 
 OnAdded = Callable[[str], object]
 

@@ -8,7 +8,7 @@ from reid_desktop.domain.actions import DIFFERENT, Outcome
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Verdict
 from reid_desktop.gui.review.scope import Scope
-from reid_desktop.workflow.candidates import Candidate
+from reid_desktop.workflow.review.candidates import Candidate
 from reid_desktop.workflow.session import Session
 
 

@@ -13,11 +13,11 @@ from reid_desktop.domain.items import Batch, Item
 from reid_desktop.learning.axes import principal_axes
 from reid_desktop.learning.hvil import Metric, draw_lesson, second_moments
 from reid_desktop.learning.ranking import best_of_each, cosines, top_rows
-from reid_desktop.learning.space import MAX_DIMENSIONS
+from reid_desktop.learning.working_space.space import MAX_DIMENSIONS
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.workflow.embedding import Projection
 from reid_desktop.workflow.session import Session
 from reid_desktop.workflow.simulation.trials import Trial
+from reid_desktop.workflow.state.embedding import Projection
 
 
 class Method(Protocol):

@@ -1,0 +1,1 @@
+"""RMEL, its weak models, and how they are compared."""

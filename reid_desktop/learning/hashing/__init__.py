@@ -1,0 +1,1 @@
+"""GTH, the index of its codes, and search through that index."""

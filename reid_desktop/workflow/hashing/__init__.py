@@ -1,0 +1,1 @@
+"""Building an index, and trying it out."""

@@ -1,0 +1,1 @@
+"""Training the ensemble, and matching by it."""

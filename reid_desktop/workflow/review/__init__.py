@@ -1,0 +1,1 @@
+"""The rules of review: candidates, verdicts, identities and their history."""

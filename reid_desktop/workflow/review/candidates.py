@@ -1,0 +1,129 @@
+"""Who is still worth showing for a probe, and in what order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from msgspec import Struct
+
+from reid_desktop.domain.arrays import Ints, Mask
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.values import as_names, as_time
+from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors, cosines
+from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.storage.shard import seconds
+from reid_desktop.workflow.state.snapshot import View
+from reid_desktop.workflow.state.workspace import Workspace
+
+RECENTLY_PASSED = 500
+
+
+class Candidate(Struct, frozen=True):
+    """An item on offer, standing for its whole track or identity."""
+
+    key: str
+    score: float
+    """Higher is more alike. It orders candidates and is no probability."""
+    size: int = 1
+    passed_over: bool = False
+    unsure: bool = False
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Each leaves out the items for which its value is unknown."""
+
+    cameras: Iterable[str] | None = None
+    since: datetime | str | None = None
+    until: datetime | str | None = None
+
+    def narrow(self, allowed: Mask, catalogue: Catalogue) -> None:
+        if self.cameras is not None:
+            wanted = set(as_names(self.cameras))
+            codes, names = catalogue.cameras
+            allowed &= np.array([*(name in wanted for name in names), False])[codes]
+        if since := as_time(self.since, "Cannot filter"):
+            allowed &= catalogue.times >= seconds(since)
+        if until := as_time(self.until, "Cannot filter"):
+            allowed &= catalogue.times <= seconds(until)
+
+
+def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
+    """The gallery items that no verdict, track or shared frame says anything about."""
+    catalogue, ledger = view.catalogue, view.ledger
+    own = ledger.identities.members(probe)
+    others = np.concatenate([ledger.judged_different(own), catalogue.beside(own)])
+    allowed = catalogue.in_gallery.copy()
+    allowed[own] = False
+    allowed[ledger.identities.with_members(others)] = False
+    allowed[list(ledger.junk)] = False
+    if filters:
+        filters.narrow(allowed, catalogue)
+    return allowed
+
+
+def anchors_of(view: View, probe: int) -> Ints:
+    members = view.ledger.identities.members(probe)
+    if view.ledger.junk:
+        members = members[[member not in view.ledger.junk for member in members.tolist()]]
+    return choose_anchors(probe, members)
+
+
+def page(
+    view: View, probe: int, ranker: Ranker, top: int | None, filters: Filters, *, sink_passed: bool
+) -> list[Candidate]:
+    if top is not None and top < 0:
+        raise ReidError(f"Cannot rank the top {top}: the number must be 0 or more.")
+    ledger, identities = view.ledger, view.ledger.identities
+    top = len(view.catalogue) if top is None else top
+    allowed = undecided(view, probe, filters)
+    passed = identities.with_members(ledger.passed_over(probe)) if sink_passed else np.empty(0, int)
+    passed = passed[allowed[passed]]
+    allowed[passed] = False
+    found = _candidates(view, probe, ranker, allowed, top, passed_over=False)
+    if len(found) < top and len(passed):
+        allowed[:] = False
+        allowed[passed] = True
+        found += _candidates(view, probe, ranker, allowed, top - len(found), passed_over=True)
+    return found
+
+
+def count_candidates(view: View, probe: int, filters: Filters) -> int:
+    allowed, identities = undecided(view, probe, filters), view.ledger.identities
+    groups = np.zeros_like(allowed)
+    groups[identities.labels[allowed & identities.grouped]] = True
+    return int(np.count_nonzero(groups | (allowed & ~identities.grouped)))
+
+
+def likely_missed(workspace: Workspace, probe: int) -> Ints:
+    """Passed-over rows that are as like a confirmed image as those are like one another."""
+    anchors = anchors_of(workspace, probe)
+    passed = workspace.ledger.passed_over(probe, before_last_match=True)
+    passed = np.unique(passed[-RECENTLY_PASSED:])
+    if not workspace.ledger.identities.matched[probe] or len(anchors) < 2 or not len(passed):
+        return passed[:0]
+    passed = passed[undecided(workspace, probe)[passed]]
+    metric = workspace.learner.metric
+    alike = cosines(metric.matrix, metric.vectors[anchors], metric.vectors[[*anchors, *passed]])
+    among, across = alike[:, : len(anchors)], alike[:, len(anchors) :]
+    np.fill_diagonal(among, -1)
+    # What the probe alone made likely was in plain view when it was passed over.
+    bar = np.maximum(np.median(among.max(axis=0)), across[0])
+    likely: Ints = passed[across[1:].max(axis=0) > bar]
+    return likely
+
+
+def _candidates(
+    view: View, probe: int, ranker: Ranker, allowed: Mask, top: int, *, passed_over: bool
+) -> list[Candidate]:
+    identities = view.ledger.identities
+    rows, scores = best_of_each(ranker, identities.labels, allowed, top)
+    unsure = set(identities.labels[view.ledger.judged_unsure(probe)].tolist())
+    columns = rows.tolist(), scores.tolist(), identities.labels[rows].tolist()
+    return [
+        Candidate(
+            view.catalogue.key(row), score, identities.size(label), passed_over, label in unsure
+        )
+        for row, score, label in zip(*columns, strict=True)
+    ]

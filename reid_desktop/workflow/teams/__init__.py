@@ -1,0 +1,1 @@
+"""Joining colleagues' sessions."""

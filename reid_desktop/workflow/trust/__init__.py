@@ -1,0 +1,1 @@
+"""Erasing, verifying, and keeping track of the originals."""
