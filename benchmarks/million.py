@@ -87,8 +87,10 @@ def review(path, verdicts, source):
             flat.codes.resize(features.shape[0] * flat.code_size)  # Growing would double the peak.
             for first in range(0, features.shape[0], 25 * BLOCK):
                 flat.add(features[first : first + 25 * BLOCK])
-            print(f"| {flat.ntotal:,} items | Click ms | 95th percentile | FAISS flat ms", end="")
-            print(f" | FAISS / click | Exact top {TOP} kept |\n|---|---|---|---|---|---|")
+            print(
+                f"| {flat.ntotal:,} items | Click ms | 95th percentile | FAISS flat ms (×)", end=""
+            )
+            print(f" | On one thread | Exact top {TOP} kept |\n|---|---|---|---|---|---|")
             build_seconds, index = timed(session.build_index, source)
             operator = Operator(session)
             report_clicks("Index", operator, flat)
@@ -136,10 +138,10 @@ class Operator:
 def report_clicks(name, operator, flat):
     session = operator.session
     kept = recall(session, operator.probes) if session.index else 1
-    peer = min(flat_seconds(flat, threads) for threads in {1, os.cpu_count()})
+    peers = [flat_seconds(flat, threads) for threads in (os.cpu_count(), 1)]
     median, slow = np.percentile([operator.click_twice() for _ in range(TRIALS)], [50, 95])
-    times = " | ".join(f"{seconds * 1e3:.1f}" for seconds in (median, slow, peer))
-    print(f"| {name} | {times} | {peer / median:.1f} | {kept:.1%} |", flush=True)
+    beside = " | ".join(f"{peer * 1e3:.1f} ({peer / median:.1f})" for peer in peers)
+    print(f"| {name} | {median * 1e3:.1f} | {slow * 1e3:.1f} | {beside} | {kept:.1%} |", flush=True)
 
 
 def flat_seconds(flat, threads):

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ import numpy as np
 from reid_desktop import Session
 
 SIGHTINGS = 6
-CLICKS = 300
+ROUNDS = 6
 
 
 def synthetic_people(items: int, width: int) -> np.ndarray:
@@ -36,15 +37,14 @@ def review(session: Session, person: int) -> list[float]:
     return seconds
 
 
-def faiss_seconds(flat: faiss.IndexFlatL2, features: np.ndarray) -> float:
-    time.sleep(0.3)  # The two libraries' threads spin for a while after their last job.
+def search_seconds(flat: faiss.IndexFlatL2, queries: np.ndarray, threads: int) -> list[float]:
+    faiss.omp_set_num_threads(threads)
     seconds = []
-    for query in features[:50]:
+    for query in queries:
         start = time.perf_counter()
         flat.search(query[None], 50)
         seconds.append(time.perf_counter() - start)
-    time.sleep(0.3)
-    return float(np.median(seconds))
+    return seconds
 
 
 @click.command(help=__doc__)
@@ -55,24 +55,37 @@ def main(items: int, width: int, verdicts: int) -> None:
     features = synthetic_people(items, width)
     flat = faiss.IndexFlatL2(width)
     flat.add(features)
-    people = iter(range(items // SIGHTINGS))
-    print("| Verdicts before | Click, median ms | 99th percentile | FAISS ms | FAISS / click |")
-    print("|---|---|---|---|---|")
+    people, threads = iter(range(items // SIGHTINGS)), faiss.omp_get_max_threads()
     with (
         tempfile.TemporaryDirectory(dir=".") as folder,
-        Session.create(Path(folder, "s")) as session,
+        Session.create(Path(folder, "fresh")) as fresh,
+        Session.create(Path(folder, "worked")) as worked,
     ):
-        session.add_features(features, keys=[str(row) for row in range(items)])
-        for before in 0, verdicts:
-            while session.summary().verdicts < before:
-                review(session, next(people))
-            peer = faiss_seconds(flat, features)
-            clicks = [review(session, next(people)) for _ in range(CLICKS // 2)]
-            median, slow = np.percentile(clicks, [50, 99])
-            times = " | ".join(f"{seconds * 1e3:.1f}" for seconds in (median, slow, peer))
-            print(f"| {before:,} | {times} | {peer / median:.1f} |")
-        taught = len(session.snapshot().metric.history) / session.summary().verdicts
-        print(f"\n{taught:.0%} of the verdicts changed the metric.")
+        for session in fresh, worked:
+            session.add_features(features)
+        while worked.summary().verdicts < verdicts:
+            review(worked, next(people))
+
+        def clicks(session: Session) -> list[float]:
+            return [seconds for person in islice(people, 25) for seconds in review(session, person)]
+
+        runs = {
+            "FAISS, as installed": lambda: search_seconds(flat, features[:20], threads),
+            "FAISS, one thread": lambda: search_seconds(flat, features[:20], 1),
+            "Click": lambda: clicks(fresh),
+            f"Click after {verdicts:,} verdicts": lambda: clicks(worked),
+        }
+        seconds = {name: [] for name in runs}
+        for name, run in list(runs.items()) * ROUNDS:  # In turn, so that noise hits all alike.
+            time.sleep(0.3)  # The two libraries' threads spin for a while after their last job.
+            seconds[name] += run()
+        taught = len(worked.snapshot().metric.history) / worked.summary().verdicts
+    peer = np.median(seconds["FAISS, as installed"])
+    print("| | Median ms | 99th percentile | Times as fast as FAISS |\n|---|---|---|---|")
+    for name, times in seconds.items():
+        median, slow = np.percentile(times, [50, 99])
+        print(f"| {name} | {median * 1e3:.1f} | {slow * 1e3:.1f} | {peer / median:.1f} |")
+    print(f"\n{taught:.0%} of the verdicts changed the metric.")
 
 
 if __name__ == "__main__":
