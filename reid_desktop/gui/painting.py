@@ -1,7 +1,7 @@
 """Pictures and marks, painted alike in tiles, lists and the large view."""
 
 from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter, QPixmap, QPixmapCache
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QPixmapCache
 
 from reid_desktop.gui.captions import Mark
 from reid_desktop.gui.theme import colours, icon
@@ -33,13 +33,23 @@ def paint_no_image(painter: QPainter, room: QRect) -> None:
     side = min(32, room.width() * 2 // 3)
     rect = QRect(0, 0, side, side)
     rect.moveCenter(room.center())
-    icon("image-off-outline", "disabled").paint(painter, rect)
+    paint_icon(painter, rect, icon("image-off-outline", "disabled"))
 
 
 def paint_mark(painter: QPainter, rect: QRect, mark: Mark) -> None:
     paint_rounded(painter, rect, getattr(colours, mark.colour), rect.height() / 2)
     inset = rect.height() // 6
-    icon(mark.icon, "on_accent").paint(painter, rect.adjusted(inset, inset, -inset, -inset))
+    paint_icon(painter, rect.adjusted(inset, inset, -inset, -inset), icon(mark.icon, "on_accent"))
+
+
+def paint_icon(painter: QPainter, rect: QRect, drawing: QIcon) -> None:
+    """From a cached pixmap, since drawing an icon's glyph takes longer than the rest of a tile."""
+    ratio = painter.device().devicePixelRatioF()
+    name, pixmap = f"icon {drawing.cacheKey()} {rect.width()} {ratio}", QPixmap()
+    if not QPixmapCache.find(name, pixmap):
+        pixmap = drawing.pixmap(rect.size(), ratio)
+        QPixmapCache.insert(name, pixmap)
+    painter.drawPixmap(rect, pixmap)
 
 
 def paint_rounded(painter: QPainter, rect: QRect, colour: QColor, radius: float = 6) -> None:

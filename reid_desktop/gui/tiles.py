@@ -21,7 +21,13 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from reid_desktop.gui import captions
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import Mark
-from reid_desktop.gui.painting import paint_line, paint_mark, paint_picture, paint_rounded
+from reid_desktop.gui.painting import (
+    paint_icon,
+    paint_line,
+    paint_mark,
+    paint_picture,
+    paint_rounded,
+)
 from reid_desktop.gui.theme import colours, icon
 from reid_desktop.gui.widgets import tooltip
 
@@ -237,5 +243,6 @@ class _TilePainter(QStyledItemDelegate):
         pill.moveTopLeft(room.bottomLeft())
         pill.translate(3, -20)
         paint_rounded(painter, pill, colours.surface, 9)
-        icon("image-multiple-outline").paint(painter, QRect(pill.x() + 5, pill.y() + 2, 14, 14))
+        left = QRect(pill.x() + 5, pill.y() + 2, 14, 14)
+        paint_icon(painter, left, icon("image-multiple-outline"))
         paint_line(painter, pill.adjusted(21, 0, 0, 0), text, colours.text)

@@ -17,7 +17,7 @@ from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import Codes
-from reid_desktop.storage.shard import ROLES, Shard, key_hashes
+from reid_desktop.storage.shard import ROLES, Shard, key_hash
 
 
 class Stacked:
@@ -72,7 +72,7 @@ class Catalogue:
         return self._starts[-1]
 
     def find(self, key: str) -> int | None:
-        return self._by_key.first(key_hashes([key])[0]) if isinstance(key, str) else None
+        return self._by_key.first(np.uint64(key_hash(key))) if isinstance(key, str) else None
 
     def row(self, key: str) -> int:
         row = self.find(key)
@@ -308,8 +308,9 @@ class _Lookup:
         return np.where(self._sorted[places] == wanted, self._order[places], -1)
 
     def first(self, wanted: np.uint64) -> int | None:
-        rows = self.all(wanted)
-        return int(rows[0]) if len(rows) else None
+        place = self._sorted.searchsorted(wanted)
+        is_there = place < len(self._sorted) and self._sorted[place] == wanted
+        return int(self._order[place]) if is_there else None
 
 
 def _overlap(box: Ints, boxes: Ints) -> Floats:

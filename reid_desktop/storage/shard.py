@@ -94,9 +94,12 @@ def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
     }
 
 
+def key_hash(key: str) -> int:
+    return xxhash.xxh3_64_intdigest(key.encode(errors="surrogatepass"))
+
+
 def key_hashes(keys: Iterable[str]) -> NDArray[np.uint64]:
-    encoded = (key.encode(errors="surrogatepass") for key in keys)
-    return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), dtype=np.uint64)
+    return np.fromiter(map(key_hash, keys), dtype=np.uint64)
 
 
 def seconds(time: datetime) -> float:

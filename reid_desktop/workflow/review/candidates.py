@@ -11,6 +11,7 @@ from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.values import as_names, as_time
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors, cosines
+from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import seconds
 from reid_desktop.workflow.state.snapshot import View
@@ -96,6 +97,7 @@ def count_candidates(view: View, probe: int, filters: Filters) -> int:
     return int(np.count_nonzero(groups | (allowed & ~identities.grouped)))
 
 
+@one_thread()
 def likely_missed(workspace: Workspace, probe: int) -> Ints:
     """Passed-over rows that are as like a confirmed image as those are like one another."""
     anchors = anchors_of(workspace, probe)
