@@ -61,7 +61,7 @@ class Video:
     def _start(self) -> None:
         self._container = _open(self.path)
         self._stream = self._container.streams.video[0]
-        self._stream.thread_type = "AUTO"
+        self._stream.cctx.thread_type = "AUTO"
         self._frames = self._container.decode(self._stream)
 
     def _rewind(self) -> None:
@@ -90,13 +90,11 @@ class Video:
 
 def _open(path: Path) -> InputContainer:
     with reading(path), _decoding(path):
-        container = av.open(
-            str(path.absolute()), options=_LOCAL_VIDEO_ONLY, metadata_errors="ignore"
-        )
+        container = av.open(path.absolute(), options=_LOCAL_VIDEO_ONLY)
     streams = container.streams.video
-    if not streams or not streams[0].codec_context:
+    if not streams or not streams[0].cctx:
         reason = "it holds no video that can be decoded"
-    elif streams[0].width * streams[0].height > MAX_PIXELS:
+    elif streams[0].cctx.width * streams[0].cctx.height > MAX_PIXELS:
         reason = "its frames are too large"
     else:
         return container
@@ -110,7 +108,7 @@ def _timestamps(path: Path, modified: int) -> Ints:
     with _open(path) as container:
         stream = container.streams.video[0]
         # AVI has no timestamps of its own, and those made up for it ignore reordered frames.
-        invented = container.format.name == "avi" and stream.codec_context.has_b_frames
+        invented = container.format.name == "avi" and stream.cctx.has_b_frames
         first = next(container.decode(stream), None)
     if invented or first is None or first.pts is None:
         return np.empty(0, np.int64)

@@ -188,7 +188,8 @@ class Catalogue:
     @cached_property
     def tracks(self) -> Codes:
         codes, tracks = self.merged_codes("track")
-        names, taken = [], set()
+        names: list[str] = []
+        taken: set[str] = set()
         for camera, sequence, id_ in tracks:
             name = f"{camera or sequence or ''} track {id_}".lstrip()
             names.append(f"{name} ({sequence or len(names)})" if name in taken else name)

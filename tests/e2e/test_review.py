@@ -10,10 +10,12 @@ from PySide6.QtTest import QTest
 from reid_desktop import Session
 from reid_desktop.gui.contradiction import ContradictionDialog
 from reid_desktop.gui.review.filters import PeriodDialog
+from reid_desktop.gui.review.reviewer import FIRST_PAGE
 
 
 def keys(grid):
-    return [tile.key for tile in grid.tiles]
+    """How many more than the first page are loaded depends on the fonts."""
+    return [tile.key for tile in grid.tiles[:FIRST_PAGE]]
 
 
 def test_a_right_click_saves_a_match_and_ranks_again(user, review, qtbot):
@@ -92,7 +94,9 @@ def test_keys_pressed_before_a_rerank_is_noticed_go_to_the_earlier_order(user, r
     user.press("L", "Right", "L", pause=0.1)
     assert [item for _, item, _ in user.saved_verdicts()] == [shown[10], shown[11], shown[13]]
     user.press("Right", pause=0.1)
-    qtbot.waitUntil(lambda: keys(review.grid) == [c.key for c in review.page.candidates])
+    qtbot.waitUntil(
+        lambda: keys(review.grid) == [c.key for c in review.page.candidates[:FIRST_PAGE]]
+    )
 
 
 def test_a_key_too_soon_after_a_new_probe_decides_nothing(user, review):

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from reid_desktop import ReidError, Session
 from reid_desktop.gui.clocks import ClocksDialog
 from reid_desktop.gui.help import ShortcutsDialog
+from reid_desktop.gui.review.reviewer import FIRST_PAGE
 from reid_desktop.gui.widgets import Dialog
 from reid_desktop.workflow.demo import create
 
@@ -54,12 +55,12 @@ def test_the_first_screen_opens_the_demo_from_the_keyboard(user, demo_path, monk
 
 def test_a_recent_session_carries_on_where_it_was(user, review):
     user.press("M", "Return", "X")
-    probe, shown = review.page.probe, [tile.key for tile in review.grid.tiles]
+    probe, shown = review.page.probe, [tile.key for tile in review.grid.tiles[:FIRST_PAGE]]
     user.press("Ctrl+W")
     assert user.window.review is None
     user.press("Return")
     assert user.window.review.page.probe == probe
-    assert [tile.key for tile in user.window.review.grid.tiles] == shown
+    assert [tile.key for tile in user.window.review.grid.tiles[:FIRST_PAGE]] == shown
 
 
 def test_a_dropped_session_opens(user, demo_path):
@@ -103,10 +104,10 @@ def test_a_verdict_that_cannot_be_saved_is_told_and_its_tile_returns(
         raise ReidError("The disk is full.")
 
     monkeypatch.setattr("reid_desktop.storage.journal.Journal.append", refuse)
-    before = list(review.grid.tiles)
+    before = review.grid.tiles[:FIRST_PAGE]
     user.press("M")
     assert dialog().text() == "The disk is full."
-    assert list(review.grid.tiles) == before
+    assert review.grid.tiles[:FIRST_PAGE] == before
 
 
 def test_an_unexpected_error_is_told_and_logged_and_loses_nothing(user, review, dialog, caplog):

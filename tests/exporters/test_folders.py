@@ -54,7 +54,8 @@ def test_a_box_is_cut_at_full_size_from_the_upright_image(session, table, tmp_pa
 
 def test_boxes_come_from_the_right_frames_of_a_video(session, table, tmp_path):
     with av.open(tmp_path / "gate.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", 10, width=320, height=320)
+        stream = video.add_stream("mpeg4", 10)
+        stream.cctx.width = stream.cctx.height = 320
         for grey in 40, 120, 200:
             video.mux(
                 stream.encode(av.VideoFrame.from_image(Image.new("RGB", (320, 320), (grey,) * 3)))

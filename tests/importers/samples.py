@@ -57,8 +57,9 @@ def frame_colour(number):
 def video(path, frames, codec="mpeg4"):
     """25 frames a second, some stored out of order."""
     with av.open(str(path), "w") as container:
+        container.metadata["title"] = "Entrance"
         stream = container.add_stream(codec, rate=25, options={"bf": "2", "qmax": "2"})
-        stream.width, stream.height = 64, 48
+        stream.cctx.width, stream.cctx.height = 64, 48
         for number in range(1, frames + 1):
             image = Image.new("RGB", (64, 48), frame_colour(number))
             container.mux(stream.encode(av.VideoFrame.from_image(image)))

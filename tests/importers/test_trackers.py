@@ -111,6 +111,13 @@ def test_a_few_crops_are_spread_over_a_track_in_a_video(session, tmp_path, name,
     assert session.add(boxes, per_track=2).known == 2
 
 
+def test_a_video_whose_title_is_not_utf_8_is_read(session, tmp_path):
+    path = video(tmp_path / "a.avi", 3)
+    assert b"Entrance" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Entrance", "Entrée 1".encode("latin-1")))
+    assert session.add(write(tmp_path / "a.txt", rows((2, 1)))).added == 1
+
+
 def test_a_playlist_is_not_followed(session, tmp_path):
     video(tmp_path / "other.mp4", 2)
     write(tmp_path / "a.mp4", "ffconcat version 1.0\nfile other.mp4\n")
