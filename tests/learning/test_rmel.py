@@ -62,3 +62,10 @@ def test_the_best_map_is_adopted_unless_it_costs_half_a_point_of_rank_1(full, ad
     figures |= {"last": (0.7, 0.5), "full": full}
     accuracies = {name: Accuracy(9, (r1,), 1, map_, map_) for name, (r1, map_) in figures.items()}
     assert best_method(accuracies) == adopted
+
+
+@pytest.mark.parametrize(("start", "adopted"), [(0.505, "last"), (0.52, "start")])
+def test_the_verdicts_are_set_aside_only_for_a_clear_lead(start, adopted):
+    figures = {"start": start, "average": 0.3, "published": 0.3, "last": 0.5, "full": 0.3}
+    accuracies = {name: Accuracy(9, (0.7,), 1, map_, map_) for name, map_ in figures.items()}
+    assert best_method(accuracies) == adopted

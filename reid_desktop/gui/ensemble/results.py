@@ -58,7 +58,8 @@ class Results(QWidget):
                 cell.setStyleSheet("font-weight: 600" if adopted else "")
         self._note.setText(
             f"{counted(report.held_out[report.adopted].probes, 'probe')}, ranked among held-out "
-            "items only. The figures compare the methods; the whole gallery is harder."
+            "items only. The figures compare the methods; the whole gallery is harder. "
+            "Within a point of mAP, the method that has learned more is adopted."
         )
         self._plot.draw(partial(_draw_curves, report))
 

@@ -34,6 +34,8 @@ RIVALS = 48
 CAUTIONS = 2.5, 1.0, 0.3, 0.1
 PUBLISHED_NU, RANKING_NU = 1.0, 0.01
 RANK1_TOLERANCE = 0.005
+MAP_TIE = 0.01
+"""A smaller lead on a few hundred probes is chance, and no reason to discard what was learned."""
 
 FULL_POOL = [LAST, *range(REFITTED, MODELS)]
 """The earlier checkpoints add nothing to these, and each costs a pass over the gallery."""
@@ -85,8 +87,9 @@ def best_method(accuracies: dict[Method, Accuracy]) -> Method:
     """The highest mAP, unless it costs rank-1. A tie goes to the method that has learned more."""
     floor = accuracies["last"].rank1 - RANK1_TOLERANCE
     preferred: list[Method] = ["full", "last", "published", "average", "start"]
-    eligible = (method for method in preferred if accuracies[method].rank1 >= floor)
-    return max(eligible, key=lambda method: accuracies[method].map_plain)
+    eligible = [method for method in preferred if accuracies[method].rank1 >= floor]
+    highest = max(accuracies[method].map_plain for method in eligible)
+    return next(method for method in eligible if accuracies[method].map_plain > highest - MAP_TIE)
 
 
 def _best_caution(
