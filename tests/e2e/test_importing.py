@@ -121,6 +121,25 @@ def test_a_pasted_picture_is_kept_beside_the_session(user, review, dialog, tmp_p
     assert QImage(str(probe.path)).size().toTuple() == (32, 64)
 
 
+def test_erasing_deletes_a_pasted_picture_but_no_original(user, review, dialog, ask, tmp_path):
+    pasted = search(user, dialog, QImage(str(picture(tmp_path / "clip.png"))))
+    imported = user.window.bridge.catalogue.item(0)
+    ask(user.window.bridge, lambda session: session.erase(imported.key))
+    assert (pasted.path.exists(), imported.path.exists()) == (True, True)
+    ask(user.window.bridge, lambda session: session.erase(pasted.key))
+    assert not pasted.path.exists()
+
+
+def test_a_pasted_picture_stays_until_its_last_item_is_erased(session):
+    path = picture(session.path.with_name(f"{session.path.stem} pictures") / "pasted-1.png")
+    for top in (0, 32):
+        session.add(path, box=(0, top, 32, 32))
+    session.erase(session.items()[0].key)
+    assert path.exists()
+    session.erase(session.items()[0].key)
+    assert not path.exists()
+
+
 def test_known_individuals_are_searched_and_only_new_photos_reviewed(
     user, importing, answer, dialog, ask, tmp_path
 ):

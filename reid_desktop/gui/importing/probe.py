@@ -16,6 +16,7 @@ from reid_desktop.gui.importing.fields import Text
 from reid_desktop.gui.importing.running import with_importer
 from reid_desktop.gui.widgets import STRETCH, Dialog, column, label, row
 from reid_desktop.workflow.imports.importing import Importer
+from reid_desktop.workflow.trust.originals import PASTED_NAME, pasted_folder
 
 OnAdded = Callable[[str], object]
 
@@ -42,7 +43,7 @@ class ProbeDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Search for someone in a picture")
         self._bridge, self._image, self._path, self._on_added = bridge, image, path, on_added
-        self._pasted = bridge.path.with_name(f"{bridge.path.stem} pictures")
+        self._pasted = pasted_folder(bridge.path.resolve())
         self.canvas = BoxCanvas(image)
         self.canvas.changed.connect(self._describe_box)
         self.camera = Text("Camera", "If known")
@@ -87,7 +88,7 @@ def _upright(path: Path) -> QImage:
 
 def _keep(image: QImage, folder: Path) -> Path:
     """A pasted picture is evidence like any other, so it needs an original."""
-    path = folder / f"pasted-{xxhash.xxh32_hexdigest(image.constBits())}.png"
+    path = folder / PASTED_NAME.format(xxhash.xxh32_hexdigest(image.constBits()))
     with file_errors("write", folder):
         folder.mkdir(exist_ok=True)
     if not image.save(str(path)):

@@ -15,10 +15,11 @@ from reid_desktop.storage.record import Header, Record
 from reid_desktop.storage.shard import Shard, shard_arrays
 from reid_desktop.workflow.imports.intake import changing_gallery
 from reid_desktop.workflow.state.workspace import Workspace
+from reid_desktop.workflow.trust.originals import delete_pasted
 
 
 def erase(workspace: Workspace, row: int, progress: Progress) -> int:
-    """Returns how many items went. Until session.h5 is replaced, a kill changes nothing."""
+    """Returns how many items went. Until session.h5 is replaced, a kill leaves them all."""
     workspace.require_writable()
     store = workspace.store
     with changing_gallery(store):
@@ -28,6 +29,7 @@ def erase(workspace: Workspace, row: int, progress: Progress) -> int:
         store.require_space(sum(file.stat().st_size for file in store.files()))
         try:
             shards = erasure.write_shards(progress)
+            delete_pasted(store.path, workspace.catalogue, erasure.rows)
         except BaseException:
             store.sweep()
             raise

@@ -4,12 +4,35 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from reid_desktop.domain.errors import ReidError
+import numpy as np
+
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.progress import Progress
 from reid_desktop.storage.catalogue import Catalogue
 
+PASTED_NAME = "pasted-{}.png"
+
 Move = tuple[str, str]
 """A folder's old path and its new one."""
+
+
+def pasted_folder(session: Path) -> Path:
+    """Where pasted pictures are kept: the only originals that the program writes itself."""
+    return session.with_name(f"{session.stem} pictures")
+
+
+def delete_pasted(session: Path, catalogue: Catalogue, rows: Ints) -> None:
+    """Delete the pasted pictures from which only these items were cut."""
+
+    def paths(rows: Ints) -> set[Path]:
+        return {path for row in rows.tolist() if (path := catalogue.item(row).path)}
+
+    pasted = set(pasted_folder(session.resolve()).glob(PASTED_NAME.format("*")))
+    if theirs := {path for path in paths(rows) if path.resolve() in pasted}:
+        for path in theirs - paths(np.setdiff1d(catalogue.rows(), rows)):
+            with file_errors("delete", path):
+                path.unlink()
 
 
 def find_moves(catalogue: Catalogue, folder: Path, progress: Progress) -> tuple[list[Move], int]:
