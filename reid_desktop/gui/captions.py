@@ -62,6 +62,14 @@ def moment(item: "Item", time_format: str = FULL_TIME) -> str:
     return "" if item.frame is None else f"Frame {item.frame}"
 
 
+def two_lines(item: "Item") -> tuple[str, str]:
+    """Under a large picture, where a date and time need a line to themselves."""
+    camera, name = item.camera and place(item), short_name(item.key)
+    if item.time:
+        return moment(item), " · ".join(filter(None, (camera, name)))
+    return " · ".join(filter(None, (camera, moment(item)))), name
+
+
 def brief_time_format(first: datetime, last: datetime) -> str:
     """As much as tells the times in this range apart, in the width of a tile."""
     if first.date() == last.date():

@@ -191,7 +191,8 @@ class Catalogue:
         names: list[str] = []
         taken: set[str] = set()
         for camera, sequence, id_ in tracks:
-            name = f"{camera or sequence or ''} track {id_}".lstrip()
+            place = f"Cam {camera}" if camera and camera.isdigit() else camera or sequence or ""
+            name = f"{place} track {id_}".lstrip()
             names.append(f"{name} ({sequence or len(names)})" if name in taken else name)
             taken.add(name)
         return Codes(codes, names)

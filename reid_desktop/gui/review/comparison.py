@@ -69,9 +69,9 @@ class Side(QWidget):
         if item == self.item:
             return
         self.item = item
-        parts = (item.camera and captions.place(item), captions.moment(item)) if item else ()
-        self.caption.setText(" · ".join(filter(None, parts)))
-        self.name.setText(captions.short_name(item.key) if item else "")
+        first, second = captions.two_lines(item) if item else ("", "")
+        self.caption.setText(first)
+        self.name.setText(second)
         self.setToolTip(tooltip(captions.details(item)) if item else "")
         self._load()
 
