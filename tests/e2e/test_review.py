@@ -14,8 +14,7 @@ from reid_desktop.gui.review.reviewer import FIRST_PAGE
 
 
 def keys(grid):
-    """How many more than the first page are loaded depends on the fonts."""
-    return [tile.key for tile in grid.tiles[:FIRST_PAGE]]
+    return [tile.key for tile in grid.tiles]
 
 
 def test_a_right_click_saves_a_match_and_ranks_again(user, review, qtbot):
@@ -60,7 +59,8 @@ def test_several_tiles_are_one_step_to_undo_and_redo(user, review):
     after = keys(review.grid)
     assert [item for _, item, _ in user.saved_verdicts()] == [before[2], before[5]]
     user.press("Ctrl+Z")
-    assert (keys(review.grid), user.saved_verdicts()) == (before, [])
+    # How many more than the first page are loaded depends on the fonts.
+    assert (keys(review.grid)[:FIRST_PAGE], user.saved_verdicts()) == (before[:FIRST_PAGE], [])
     user.press("Ctrl+Shift+Z")
     assert keys(review.grid) == after
 
@@ -94,9 +94,7 @@ def test_keys_pressed_before_a_rerank_is_noticed_go_to_the_earlier_order(user, r
     user.press("L", "Right", "L", pause=0.1)
     assert [item for _, item, _ in user.saved_verdicts()] == [shown[10], shown[11], shown[13]]
     user.press("Right", pause=0.1)
-    qtbot.waitUntil(
-        lambda: keys(review.grid) == [c.key for c in review.page.candidates[:FIRST_PAGE]]
-    )
+    qtbot.waitUntil(lambda: keys(review.grid) == [c.key for c in review.page.candidates])
 
 
 def test_a_key_too_soon_after_a_new_probe_decides_nothing(user, review):
