@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.verdicts import Decision
+from reid_desktop.domain.wording import camera_name
 
 if TYPE_CHECKING:  # It brings NumPy, which the first screen does without.
     from reid_desktop.domain.items import Item
@@ -53,7 +54,7 @@ def place(item: "Item") -> str:
     """The camera, or failing that the item's name."""
     if item.camera is None:
         return short_name(item.key)
-    return f"Cam {item.camera}" if item.camera.isdigit() else item.camera
+    return camera_name(item.camera)
 
 
 def moment(item: "Item", time_format: str = FULL_TIME) -> str:
@@ -64,7 +65,7 @@ def moment(item: "Item", time_format: str = FULL_TIME) -> str:
 
 def two_lines(item: "Item") -> tuple[str, str]:
     """Under a large picture, where a date and time need a line to themselves."""
-    camera, name = item.camera and place(item), short_name(item.key)
+    camera, name = item.camera and camera_name(item.camera), short_name(item.key)
     if item.time:
         return moment(item), " · ".join(filter(None, (camera, name)))
     return " · ".join(filter(None, (camera, moment(item)))), name

@@ -17,6 +17,7 @@ from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import Codes
+from reid_desktop.domain.wording import camera_name
 from reid_desktop.storage.shard import ROLES, Shard, key_hash
 
 
@@ -191,7 +192,7 @@ class Catalogue:
         names: list[str] = []
         taken: set[str] = set()
         for camera, sequence, id_ in tracks:
-            place = f"Cam {camera}" if camera and camera.isdigit() else camera or sequence or ""
+            place = camera_name(camera) if camera else sequence or ""
             name = f"{place} track {id_}".lstrip()
             names.append(f"{name} ({sequence or len(names)})" if name in taken else name)
             taken.add(name)

@@ -43,7 +43,7 @@ class ProbeDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Search for someone in a picture")
         self._bridge, self._image, self._path, self._on_added = bridge, image, path, on_added
-        self._pasted = pasted_folder(bridge.path.resolve())
+        self._pasted = pasted_folder(bridge.path)
         self.canvas = BoxCanvas(image)
         self.canvas.changed.connect(self._describe_box)
         self.camera = Text("Camera", "If known")

@@ -52,14 +52,14 @@ class Side(QWidget):
         self.item: Item | None = None
         self.whole_frame = False
         self.picture = Picture(role, zoom)
-        self.title, self.caption = ElidedLabel(role, "heading"), ElidedLabel(look="muted")
-        self.name = ElidedLabel(look="muted")
+        self.title = ElidedLabel(role, "heading")
+        self._caption = ElidedLabel(look="muted"), ElidedLabel(look="muted")
         self.warning = IconLabel("link-variant-off", "warning", 16)
         self.warning.hide()
         self.loader = OriginalLoader(self)
         self.loader.loaded.connect(self._show_original)
         self.setLayout(
-            column(row(self.title, self.warning), self.picture, self.caption, self.name, spacing=2)
+            column(row(self.title, self.warning), self.picture, *self._caption, spacing=2)
         )
         bridge.thumbnails.decoded.connect(self._fill_in)
 
@@ -69,9 +69,9 @@ class Side(QWidget):
         if item == self.item:
             return
         self.item = item
-        first, second = captions.two_lines(item) if item else ("", "")
-        self.caption.setText(first)
-        self.name.setText(second)
+        texts = captions.two_lines(item) if item else ("", "")
+        for line, text in zip(self._caption, texts, strict=True):
+            line.setText(text)
         self.setToolTip(tooltip(captions.details(item)) if item else "")
         self._load()
 

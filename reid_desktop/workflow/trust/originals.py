@@ -19,6 +19,7 @@ Move = tuple[str, str]
 
 def pasted_folder(session: Path) -> Path:
     """Where pasted pictures are kept: the only originals that the program writes itself."""
+    session = session.resolve()
     return session.with_name(f"{session.stem} pictures")
 
 
@@ -28,7 +29,9 @@ def delete_pasted(session: Path, catalogue: Catalogue, rows: Ints) -> None:
     def paths(rows: Ints) -> set[Path]:
         return {path for row in rows.tolist() if (path := catalogue.item(row).path)}
 
-    pasted = set(pasted_folder(session.resolve()).glob(PASTED_NAME.format("*")))
+    pasted = set(pasted_folder(session).glob(PASTED_NAME.format("*")))
+    if not pasted:
+        return
     if theirs := {path for path in paths(rows) if path.resolve() in pasted}:
         for path in theirs - paths(np.setdiff1d(catalogue.rows(), rows)):
             with file_errors("delete", path):
