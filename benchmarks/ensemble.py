@@ -22,11 +22,11 @@ from reid_desktop.domain.items import Batch, FeatureKind, Item
 from reid_desktop.domain.progress import silent
 from reid_desktop.features.descriptor import KIND
 from reid_desktop.learning.evaluation import Accuracy, evaluate
-from reid_desktop.workflow.simulation.methods import Product
-from reid_desktop.workflow.simulation.plan import Plan
-from reid_desktop.workflow.simulation.review import Operator
-from reid_desktop.workflow.simulation.trials import Population
-from reid_desktop.workflow.state.ensemble import Ensemble
+from reid_desktop.simulation.methods import Product
+from reid_desktop.simulation.plan import Plan
+from reid_desktop.simulation.review import Operator
+from reid_desktop.simulation.trials import Population
+from reid_desktop.workflow.learned.ensemble import Ensemble
 
 PAGES = 3
 features_argument = click.argument("path", metavar="FEATURES", type=click.Path(exists=True))

@@ -21,7 +21,7 @@ import numpy as np
 import psutil
 
 from reid_desktop import Session
-from reid_desktop.importers.detection import read_source
+from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.source import ImportOptions
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")

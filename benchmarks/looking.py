@@ -15,15 +15,15 @@ from reid_desktop import Session
 from reid_desktop.cli.common import progress_bar
 from reid_desktop.domain.items import Batch, Item
 from reid_desktop.learning.evaluation import Accuracy, match_ranks
-from reid_desktop.learning.working_space.camera_bias import CameraBias
-from reid_desktop.learning.working_space.space import fit_space
-from reid_desktop.workflow.simulation import table
-from reid_desktop.workflow.simulation.methods import MAKERS, Product
-from reid_desktop.workflow.simulation.plan import Plan
-from reid_desktop.workflow.simulation.run import simulate
-from reid_desktop.workflow.simulation.trials import Population
+from reid_desktop.learning.space.camera_bias import CameraBias
+from reid_desktop.learning.space.working_space import fit_space
+from reid_desktop.simulation import table
+from reid_desktop.simulation.methods import MAKERS, Product
+from reid_desktop.simulation.plan import Plan
+from reid_desktop.simulation.run import simulate
+from reid_desktop.simulation.trials import Population
 
-STEPS = ("Centred cosine", "+ camera bias", "+ self-training", "+ crowding")
+STEPS = ("Centred cosine", "+ camera bias", "+ self-training", "+ hubness")
 STRANGERS = 300
 BUSIEST = 30
 
@@ -35,8 +35,8 @@ def with_steps(count, catalogue, trial):
     """The product with learning off, and only the first `count` steps of its working space."""
     space = Product(catalogue, trial, learns=False).session.snapshot().embedding.space
     if count < 4:
-        no_landmarks = replace(space.crowding, landmarks=space.crowding.landmarks[:0])
-        space = replace(space, crowding=no_landmarks)
+        no_landmarks = replace(space.hubness, landmarks=space.hubness.landmarks[:0])
+        space = replace(space, hubness=no_landmarks)
     if count < 3:
         space = replace(space, weights=np.eye(len(space.weights), dtype=np.float32))
     if count < 2:

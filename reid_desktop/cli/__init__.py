@@ -5,19 +5,7 @@ from pathlib import Path
 
 import click
 
-from reid_desktop.cli import (
-    demo,
-    export,
-    import_,
-    index,
-    info,
-    models,
-    rank,
-    simulate,
-    teamwork,
-    train,
-    trust,
-)
+from reid_desktop.cli import export, import_, models, ranking, sessions, simulate
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.version import __version__
 
@@ -66,17 +54,17 @@ def main(context: click.Context) -> None:
 
 
 for command in (
-    demo.demo,
+    sessions.demo,
     export.export,
     import_.import_,
-    index.index,
-    info.info,
+    ranking.index,
+    sessions.info,
     models.models,
-    rank.rank,
+    ranking.rank,
     simulate.simulate,
-    teamwork.merge,
-    train.train,
-    trust.erase,
-    trust.verify,
+    sessions.merge,
+    ranking.train,
+    sessions.erase,
+    sessions.verify,
 ):
     main.add_command(command)

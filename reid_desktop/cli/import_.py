@@ -105,7 +105,7 @@ def import_(
 
 
 def _preview(source: Path, options: dict[str, Any], as_json: bool) -> None:
-    from reid_desktop.workflow.imports.preview import preview
+    from reid_desktop.workflow.importing.preview import preview
 
     seen = preview(source, **options)
     if as_json:
@@ -118,7 +118,7 @@ def _preview(source: Path, options: dict[str, Any], as_json: bool) -> None:
 
 
 def _print_remarks(notes: list[str], skipped: "list[Skipped]") -> None:
-    from reid_desktop.workflow.imports.intake import remarks
+    from reid_desktop.workflow.importing.intake import remarks
 
     for line in remarks(notes, skipped, SKIPPED_SHOWN):
         click.echo(line)

@@ -13,7 +13,7 @@ from reid_desktop.cli.common import (
     progress_bar,
     session_argument,
 )
-from reid_desktop.workflow.simulation.plan import METHODS, Plan, Protocol
+from reid_desktop.simulation.plan import METHODS, Plan, Protocol
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -54,7 +54,7 @@ def simulate(path: Path, plot: Path | None, as_json: bool, **options: Any) -> No
 
     SESSION needs truth labels, and is not changed.
     """
-    from reid_desktop.workflow.simulation import run, table
+    from reid_desktop.simulation import run, table
 
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise click.ClickException(f"Cannot draw {plot}: name a .png, .svg or .pdf file.")
@@ -65,6 +65,6 @@ def simulate(path: Path, plot: Path | None, as_json: bool, **options: Any) -> No
     else:
         click.echo(table.as_text(simulation))
     if plot:
-        from reid_desktop.workflow.simulation.plots import save_plots
+        from reid_desktop.simulation.plots import save_plots
 
         save_plots(simulation, plot)

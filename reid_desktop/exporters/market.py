@@ -12,8 +12,8 @@ from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Findings, Sighting
 from reid_desktop.exporters.pictures import Pictures, require_images
-from reid_desktop.exporters.sightings import write_manifest
-from reid_desktop.exporters.telling import Written, remarks
+from reid_desktop.exporters.result import Written, remarks
+from reid_desktop.exporters.tables import write_manifest
 
 FOLDERS = {"train": "bounding_box_train", "test": "bounding_box_test", "query": "query"}
 TORCHREID_PEOPLE, TORCHREID_CAMERAS = 1501, 6

@@ -15,8 +15,8 @@ from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.file_names import FileNames
 from reid_desktop.exporters.findings import Findings, Sighting
-from reid_desktop.exporters.sightings import write_manifest
-from reid_desktop.exporters.telling import Written, remarks
+from reid_desktop.exporters.result import Written, remarks
+from reid_desktop.exporters.tables import write_manifest
 
 Recording = tuple[str | None, str | None]
 """Camera and sequence."""

@@ -15,7 +15,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.exporters.findings import Findings, Sighting
-from reid_desktop.exporters.telling import remarks
+from reid_desktop.exporters.result import remarks
 from reid_desktop.features.files import Unreadable, file_sha256, is_video
 from reid_desktop.features.images import FORMATS, crop, decode, read_image_file
 from reid_desktop.storage.catalogue import Catalogue

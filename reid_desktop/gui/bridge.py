@@ -13,8 +13,8 @@ from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.jobs import Job
 from reid_desktop.gui.thumbnails import Thumbnails
 from reid_desktop.gui.worker import OnError, Worker
+from reid_desktop.workflow.jobs import Snapshot
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.state.snapshot import Snapshot
 
 T = TypeVar("T")
 

@@ -48,7 +48,7 @@ class Desk(Worker):
 
     def open_demo(self, folder: Path | None = None) -> None:
         def make(progress: Progress) -> Path:
-            from reid_desktop.workflow.demo.create import create_demo, demo_folder
+            from reid_desktop.demo.create import create_demo, demo_folder
 
             return create_demo(folder or demo_folder(), progress=progress)
 

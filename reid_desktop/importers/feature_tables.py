@@ -9,8 +9,8 @@ import numpy as np
 
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable
+from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.columns import header_row, map_columns, plain
-from reid_desktop.importers.given import checked_features, given_items
 from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.numerals import is_number
 from reid_desktop.importers.source import ImportOptions, Source

@@ -104,13 +104,13 @@ class Metric:
         loss = rank_weight(judge.lesson.ahead, judge.lesson.among, is_match=is_match)
         if not loss or raw_distance <= 1e-9 * scale:
             return
-        boldness = min(1, FEW_DIMENSIONS / len(self.matrix))
-        margin = MARGIN * boldness * is_match
+        step_scale = min(1, FEW_DIMENSIONS / len(self.matrix))
+        margin = MARGIN * step_scale * is_match
         distance, target = raw_distance / scale, raw_target / scale - margin
         if distance <= target if is_match else distance >= target:
             return
         weight = (
-            LEARNING_RATE * boldness**0.5 * loss * (self._novelty(judge.row) if is_match else 1)
+            LEARNING_RATE * step_scale**0.5 * loss * (self._novelty(judge.row) if is_match else 1)
         )
         step = weight * (updated_distance(distance, target, weight) - target)
         step /= max(scale, 1)  # Or a push on a grown metric could make it indefinite.

@@ -18,22 +18,35 @@ UNFINISHED = ".*.unfinished"
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path at which to make a file or folder, which takes the place of `path` on success."""
-    draft = path.with_name(UNFINISHED.replace("*", secrets.token_hex(8)))
+    draft = draft_beside(path)
     try:
         with file_errors("write", path):
             path.parent.mkdir(parents=True, exist_ok=True)
             yield draft
-            if draft.is_file():
-                with draft.open("r+b") as file:
-                    os.fsync(file.fileno())
-            elif path.is_dir():
-                path.rmdir()  # Fails unless it is empty.
-            _replace(draft, path)
-            sync_folder(path.parent)
+        put_in_place(draft, path)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        with suppress(OSError):
-            draft.unlink()
+        discard_draft(draft)
+
+
+def draft_beside(path: Path) -> Path:
+    return path.with_name(UNFINISHED.replace("*", secrets.token_hex(8)))
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    with file_errors("write", path):
+        if draft.is_file():
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+        elif path.is_dir():
+            path.rmdir()  # Fails unless it is empty.
+        _replace(draft, path)
+        sync_folder(path.parent)
+
+
+def discard_draft(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
 
 
 def require_vacant(path: Path) -> None:

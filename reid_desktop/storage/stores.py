@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from threading import Lock
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 from msgspec.structs import replace as replace_fields
@@ -15,7 +15,15 @@ from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import DamagedFile, ReidError, file_errors
 from reid_desktop.domain.log import Event
 from reid_desktop.storage.array_file import ArrayFile, Rows, whole, within, write_arrays
-from reid_desktop.storage.atomic import UNFINISHED, replacing, require_space, require_vacant
+from reid_desktop.storage.atomic import (
+    UNFINISHED,
+    discard_draft,
+    draft_beside,
+    put_in_place,
+    replacing,
+    require_space,
+    require_vacant,
+)
 from reid_desktop.storage.exported import SESSION_SUFFIXES
 from reid_desktop.storage.hdf5 import is_hdf5
 from reid_desktop.storage.journal import Journal
@@ -24,6 +32,18 @@ from reid_desktop.storage.shard import Shard
 
 Derived = Literal["space", "index"]
 """The parts that can be rebuilt."""
+
+
+class Staged(NamedTuple):
+    """A derived part that is written, but does not count until `Store.keep_derived`."""
+
+    name: Derived
+    arrays: Arrays
+    draft: Path | None = None
+
+    def discard(self) -> None:
+        if self.draft:
+            discard_draft(self.draft)
 
 
 class Store:
@@ -63,11 +83,32 @@ class Store:
 
     def write_derived(self, name: Derived, arrays: Mapping[str, Rows]) -> Arrays:
         """Returns the arrays as stored."""
-        self._derived[name] = {part: whole(array) for part, array in arrays.items()}
-        return self._derived[name]
+        staged = self.stage_derived(name, arrays)
+        self.keep_derived(staged)
+        return staged.arrays
+
+    def stage_derived(self, name: Derived, arrays: Mapping[str, Rows]) -> Staged:
+        """The slow half of writing, for any thread."""
+        if path := self._derived_path(name):
+            write_arrays(draft := draft_beside(path), arrays)
+            return Staged(name, ArrayFile(draft), draft)
+        return Staged(name, {part: whole(array) for part, array in arrays.items()})
+
+    def keep_derived(self, staged: Staged) -> None:
+        if staged.draft and (path := self._derived_path(staged.name)):
+            put_in_place(staged.draft, path)
+        else:
+            self._derived[staged.name] = staged.arrays
 
     def drop_derived(self, name: Derived) -> None:
         self._derived.pop(name, None)
+        if path := self._derived_path(name):
+            with file_errors("delete", path):
+                path.unlink(missing_ok=True)
+
+    def _derived_path(self, name: Derived) -> Path | None:
+        """Where this part may be written. None keeps it in memory."""
+        return None
 
     def files(self) -> list[Path]:
         return []
@@ -160,16 +201,8 @@ class FolderStore(Store):
         file = self.path / f"{name}.h5"
         return ArrayFile(file) if file.exists() else {}
 
-    def write_derived(self, name: Derived, arrays: Mapping[str, Rows]) -> Arrays:
-        if self.read_only:
-            return super().write_derived(name, arrays)
-        write_arrays(self.path / f"{name}.h5", arrays)
-        return self.read_derived(name)
-
-    def drop_derived(self, name: Derived) -> None:
-        if not self.read_only:
-            with file_errors("delete", file := self.path / f"{name}.h5"):
-                file.unlink(missing_ok=True)
+    def _derived_path(self, name: Derived) -> Path | None:
+        return None if self.read_only else self.path / f"{name}.h5"
 
     def files(self) -> list[Path]:
         return sorted(self.path.rglob("[!.]*.h5"))
@@ -208,15 +241,8 @@ class ExportedStore(Store):
             return within("space", self._file)
         return ArrayFile(self._index_path) if self._index_path.exists() else {}
 
-    def write_derived(self, name: Derived, arrays: Mapping[str, Rows]) -> Arrays:
-        if name == "space":
-            return super().write_derived(name, arrays)
-        write_arrays(self._index_path, arrays)
-        return self.read_derived(name)
-
-    def drop_derived(self, name: Derived) -> None:
-        with file_errors("delete", self._index_path):
-            self._index_path.unlink(missing_ok=True)
+    def _derived_path(self, name: Derived) -> Path | None:
+        return self._index_path if name == "index" else None
 
     def files(self) -> list[Path]:
         return [file for file in (self.path, self._index_path) if file.exists()]

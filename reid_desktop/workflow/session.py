@@ -28,12 +28,14 @@ from reid_desktop.storage.exported import is_session
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import FolderStore, Store, open_store
-from reid_desktop.workflow import settings
-from reid_desktop.workflow.hashing import indexing
-from reid_desktop.workflow.imports.importing import Importer
-from reid_desktop.workflow.imports.intake import ImportReport
-from reid_desktop.workflow.matching import training
-from reid_desktop.workflow.matching.automatic import automatic_ranker, waiting
+from reid_desktop.workflow import erase, indexing, merge, settings, training
+from reid_desktop.workflow.importing.importing import Importer
+from reid_desktop.workflow.importing.intake import ImportReport
+from reid_desktop.workflow.jobs import Snapshot
+from reid_desktop.workflow.learned.embedding import Projection, embed
+from reid_desktop.workflow.learned.ensemble import Ensemble, TrainingReport
+from reid_desktop.workflow.learned.models import read_model
+from reid_desktop.workflow.merge import MergeReport
 from reid_desktop.workflow.review import (
     candidates,
     curation,
@@ -43,17 +45,13 @@ from reid_desktop.workflow.review import (
     suggestions,
 )
 from reid_desktop.workflow.review.candidates import Candidate, Filters
-from reid_desktop.workflow.state.embedding import Projection, embed
-from reid_desktop.workflow.state.ensemble import Ensemble, TrainingReport
-from reid_desktop.workflow.state.models import read_model
-from reid_desktop.workflow.state.snapshot import Snapshot
-from reid_desktop.workflow.state.workspace import Workspace
+from reid_desktop.workflow.review.proposals import automatic_ranker, waiting
 from reid_desktop.workflow.summary import Summary, probe_rows, summarise
-from reid_desktop.workflow.teams import merging, teamwork
-from reid_desktop.workflow.trust import erasure, verification
+from reid_desktop.workflow.verify import Verification, verify
+from reid_desktop.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
-    from reid_desktop.workflow.exports.exporting import ExportReport
+    from reid_desktop.workflow.export import ExportReport
 
 Keys = str | Iterable[str]
 
@@ -129,7 +127,7 @@ class Session:
         """Import what is new in a folder, manifest, feature file or other session."""
         if is_session(Path(source)):
             with Session.open(source, read_only=True) as other:
-                return merging.absorb(
+                return merge.absorb(
                     self._workspace, other._workspace, progress, restore_erased=restore_erased
                 )[0]
         with self._importing() as importer:
@@ -341,28 +339,28 @@ class Session:
 
     # Teams and trust
 
-    def merge(self, other: Path | str, *, progress: Progress = silent) -> merging.MergeReport:
+    def merge(self, other: Path | str, *, progress: Progress = silent) -> MergeReport:
         with Session.open(other, read_only=True) as colleague:
-            return merging.merge(self._workspace, colleague._workspace, progress)
+            return merge.merge(self._workspace, colleague._workspace, progress)
 
     def disagreements(self) -> list[Disagreement]:
-        return teamwork.disagreements(self._workspace)
+        return merge.disagreements(self._workspace)
 
     def settle(self, disagreement: Disagreement, *, accept: bool) -> None:
         """Accept the colleague's decision, or keep what stands."""
         with self._workspace.step() as draft:
-            teamwork.settle(draft, disagreement.claim.id, accept=accept)
+            merge.settle(draft, disagreement.claim.id, accept=accept)
 
     def erase(self, identity: str, *, progress: Progress = silent) -> int:
         """Remove an identity, by name or by one of its keys, for good. Returns its size."""
-        return erasure.erase(self._workspace, curation.row_of(self._workspace, identity), progress)
+        return erase.erase(self._workspace, curation.row_of(self._workspace, identity), progress)
 
-    def verify(self, *, progress: Progress = silent) -> verification.Verification:
-        return verification.verify(self._workspace, progress)
+    def verify(self, *, progress: Progress = silent) -> Verification:
+        return verify(self._workspace, progress)
 
     def export(self, path: Path | str, format: str | None = None, **options: Any) -> "ExportReport":
         """Write results in one of `export_formats.FORMATS`. docs/exporting.md has the options."""
-        from reid_desktop.workflow.exports.exporting import export
+        from reid_desktop.workflow.export import export
 
         snapshot = self.snapshot()
         snapshot.ledger = self._workspace.ledger  # Nothing changes meanwhile, so spare the replay.

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
-from reid_desktop.workflow.state.workspace import Workspace
-from reid_desktop.workflow.trust.originals import find_moves
+from reid_desktop.workflow.originals import find_moves
+from reid_desktop.workflow.workspace import Workspace
 
 MAX_CLOCK_OFFSET = 100 * 366 * 86_400
 """A camera that lost its date can be back in 1970."""

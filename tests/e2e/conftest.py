@@ -9,11 +9,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from reid_desktop import Session
+from reid_desktop.demo.create import create_demo
 from reid_desktop.gui import glance, theme
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.main_window import MainWindow
 from reid_desktop.gui.review import ranking
-from reid_desktop.workflow.demo.create import create_demo
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from reid_desktop import Session
 from reid_desktop.gui.hashing import form
-from reid_desktop.workflow.hashing import indexing
+from reid_desktop.workflow import indexing
 
 
 def click(button):

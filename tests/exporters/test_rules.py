@@ -104,7 +104,7 @@ def test_the_command_exports_a_session_that_is_open_elsewhere(case, run, table, 
 
 
 def test_the_help_lists_every_format(run):
-    from reid_desktop.workflow.exports.export_formats import FORMATS
+    from reid_desktop.workflow.export import FORMATS
 
     first_words = {
         line.split()[0] for line in run("export", "-h").stdout.split("\n") if line.strip()

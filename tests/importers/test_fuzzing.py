@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from reid_desktop import ReidError
 from reid_desktop.importers.columns import FIELDS
 from reid_desktop.importers.dates import parse_time
-from reid_desktop.importers.detection import read_source
+from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.numerals import Numerals
 from reid_desktop.importers.source import ImportOptions
 from tests.importers.samples import pictures

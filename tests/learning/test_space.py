@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from reid_desktop.learning.axes import principal_axes, unit
-from reid_desktop.learning.working_space.crowding import Crowding
-from reid_desktop.learning.working_space.self_training import emphasis
-from reid_desktop.learning.working_space.space import WorkingSpace, fit_space
+from reid_desktop.learning.space.hubness import Hubness
+from reid_desktop.learning.space.whitening import mutual_neighbour_whitening
+from reid_desktop.learning.space.working_space import WorkingSpace, fit_space
 
 
 def placed(features, cameras=None, blocks=None):
@@ -98,7 +98,7 @@ def test_a_strong_camera_bias_is_removed(people):
 def test_self_training_plays_down_what_varies_within_a_person():
     features, cameras = pairs(400, 16, noise=0.1)
     features[:, 0] = np.random.default_rng(1).normal(size=800)
-    weights = emphasis(features.astype(np.float32), cameras).diagonal()
+    weights = mutual_neighbour_whitening(features.astype(np.float32), cameras).diagonal()
     assert weights[0] < 0.7 * weights[1:].min()
 
 
@@ -106,7 +106,7 @@ def test_items_in_a_crowd_are_moved_apart():
     points = np.random.default_rng(0).normal(size=(600, 32)).astype(np.float32)
     points[:300, 0] += 6
     points = unit(points)
-    radii = np.linalg.norm(Crowding.fit(points).lift(points)[:, :-1], axis=1)
+    radii = np.linalg.norm(Hubness.fit(points).lift(points)[:, :-1], axis=1)
     assert radii[:300].mean() > 1.1 * radii[300:].mean()
 
 

@@ -8,9 +8,9 @@ import pytest
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.domain.progress import silent
-from reid_desktop.workflow.matching import training
-from reid_desktop.workflow.matching.automatic import propose
-from reid_desktop.workflow.state import ensemble
+from reid_desktop.workflow import training
+from reid_desktop.workflow.learned import ensemble
+from reid_desktop.workflow.review.proposals import propose
 from tests.crowds import crowd
 
 LABELLED, PEOPLE = 30, 70

@@ -5,7 +5,7 @@ import pytest
 
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
-from reid_desktop.workflow.hashing import index_trials
+from reid_desktop.workflow import indexing
 from tests.crowds import crowd
 
 ITEMS = 18_000
@@ -93,7 +93,7 @@ def test_new_imports_join_the_index_and_leave_its_codes_alone(large):
 
 
 def test_a_search_by_an_item_finds_the_nearest_under_the_metric(large):
-    found = index_trials.search(large.snapshot(), "9000")
+    found = indexing.search(large.snapshot(), "9000")
     assert found.keys[:5] == keys(large.rank("9000", 5, exact=True))
 
 
@@ -124,7 +124,7 @@ def test_a_tiny_session_ranks_exactly(session, count):
     session.add_features(np.random.default_rng(0).normal(size=(count, 8)))
     session.build_index()
     assert session.rank("0") == session.rank("0", exact=True)
-    assert index_trials.report(session.snapshot()).recall == 1
+    assert indexing.report(session.snapshot()).recall == 1
 
 
 def test_the_index_follows_a_refit_and_an_erasure(people):

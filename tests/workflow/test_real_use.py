@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from reid_desktop import Session
-from reid_desktop.workflow.simulation.plan import Plan
-from reid_desktop.workflow.simulation.run import simulate
+from reid_desktop.simulation.plan import Plan
+from reid_desktop.simulation.run import simulate
 from tests.crowds import crowd
 
 PEOPLE, WIDTH = 80, 64

@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 from reid_desktop import ReidError
-from reid_desktop.workflow.simulation.methods import MAKERS
-from reid_desktop.workflow.simulation.plan import METHODS, Plan
-from reid_desktop.workflow.simulation.review import Operator
-from reid_desktop.workflow.simulation.run import simulate
-from reid_desktop.workflow.simulation.trials import Population, Trial
+from reid_desktop.simulation.methods import MAKERS
+from reid_desktop.simulation.plan import METHODS, Plan
+from reid_desktop.simulation.review import Operator
+from reid_desktop.simulation.run import simulate
+from reid_desktop.simulation.trials import Population, Trial
 from tests.crowds import crowd
 
 

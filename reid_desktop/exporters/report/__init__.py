@@ -6,7 +6,7 @@ from pathlib import Path
 from reid_desktop.domain.progress import Progress
 from reid_desktop.exporters.findings import Findings
 from reid_desktop.exporters.report.content import compose
-from reid_desktop.exporters.telling import Written
+from reid_desktop.exporters.result import Written
 
 
 def write_report(

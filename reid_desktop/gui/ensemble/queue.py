@@ -18,7 +18,7 @@ from reid_desktop.gui.review.commands import VERDICT_KEYS
 from reid_desktop.gui.review.comparison import Comparison
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import ElidedLabel, EmptyState, column, label, row
-from reid_desktop.workflow.matching.automatic import propose
+from reid_desktop.workflow.review.proposals import propose
 from reid_desktop.workflow.session import Session
 
 SHOWN = 16

@@ -12,7 +12,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.plots import Plot
 from reid_desktop.gui.theme import colours
 from reid_desktop.gui.widgets import column, label
-from reid_desktop.workflow.state.ensemble import TrainingReport
+from reid_desktop.workflow.learned.ensemble import TrainingReport
 
 if TYPE_CHECKING:
     from pyqtgraph import PlotItem

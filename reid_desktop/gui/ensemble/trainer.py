@@ -11,9 +11,9 @@ from reid_desktop.gui.ensemble.results import Results
 from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.widgets import STRETCH, EmptyState, IconLabel, column, label, row
-from reid_desktop.workflow.matching.training import TrainingStatus, train
+from reid_desktop.workflow.learned.ensemble import Ensemble
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.state.ensemble import Ensemble
+from reid_desktop.workflow.training import TrainingStatus, train
 
 
 class Trainer(QWidget):

@@ -11,7 +11,7 @@ from reid_desktop.domain.hashing import METHODS
 from reid_desktop.gui.plots import Plot
 from reid_desktop.gui.theme import colours
 from reid_desktop.gui.widgets import STRETCH, ElidedLabel, column, label, row
-from reid_desktop.workflow.hashing.index_trials import IndexReport
+from reid_desktop.workflow.indexing import IndexReport
 
 if TYPE_CHECKING:
     from pyqtgraph import PlotItem

@@ -13,7 +13,7 @@ from reid_desktop.gui.choosers import choose_picture
 from reid_desktop.gui.review.picture import Picture, Zoom
 from reid_desktop.gui.tiles import Tile, TileGrid
 from reid_desktop.gui.widgets import ElidedLabel, accessible, button, column, label, row
-from reid_desktop.workflow.hashing.index_trials import Found, search
+from reid_desktop.workflow.indexing import Found, search
 
 
 class SearchPane(QWidget):

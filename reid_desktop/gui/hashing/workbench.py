@@ -14,9 +14,9 @@ from reid_desktop.gui.hashing.search import SearchPane
 from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.widgets import STRETCH, EmptyState, button, card, column, label, row
 from reid_desktop.learning.hashing.index import HashIndex
-from reid_desktop.workflow.hashing import index_trials, indexing
+from reid_desktop.workflow import indexing
+from reid_desktop.workflow.jobs import Snapshot
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.state.snapshot import Snapshot
 
 Change = Callable[[Session], object]
 
@@ -73,7 +73,7 @@ class Workbench(QWidget):
         elif is_new:
             self.vacancy.say("Measuring the index", "")
             self._pages.setCurrentIndex(0)
-            self.bridge.job("Measuring the index", index_trials.report, self._show, self._fail)
+            self.bridge.job("Measuring the index", indexing.report, self._show, self._fail)
 
     def _build(self) -> None:
         try:
@@ -91,7 +91,7 @@ class Workbench(QWidget):
         self.progress.follow(job)
         self._choices.setEnabled(False)
 
-    def _show(self, report: index_trials.IndexReport) -> None:
+    def _show(self, report: indexing.IndexReport) -> None:
         if self._index:  # It may have been removed meanwhile.
             self.figures.show_report(report)
             self.search.refresh()

@@ -24,7 +24,7 @@ from reid_desktop.gui.messages import show_error
 from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
 from reid_desktop.importers.source import Question
 from reid_desktop.storage.atomic import require_vacant
-from reid_desktop.workflow.imports.preview import Preview, preview, sample_pictures
+from reid_desktop.workflow.importing.preview import Preview, preview, sample_pictures
 
 TYPING_PAUSE_MS = 250
 FORM_WIDTH = 390

@@ -15,7 +15,7 @@ from reid_desktop.gui.importing.fields import Choice, Count, Field, Moment, Plac
 from reid_desktop.gui.widgets import label
 from reid_desktop.importers.columns import FIELDS, USUAL_FIELDS
 from reid_desktop.importers.source import Format, ImportOptions, Question
-from reid_desktop.workflow.imports.preview import FORMAT_NAMES, Preview
+from reid_desktop.workflow.importing.preview import FORMAT_NAMES, Preview
 
 _OWN_FILE = "file"
 _FITTING: Mapping[str, Sequence[str]] = {

@@ -16,7 +16,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.gui.importing.report import Remarks
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets import EmptyState, accessible, card, label, tooltip
-from reid_desktop.workflow.imports.preview import Preview
+from reid_desktop.workflow.importing.preview import Preview
 
 PICTURE_SIDE = 56
 WIDEST_COLUMN = 240

@@ -15,8 +15,8 @@ from reid_desktop.gui.importing.canvas import BoxCanvas
 from reid_desktop.gui.importing.fields import Text
 from reid_desktop.gui.importing.running import with_importer
 from reid_desktop.gui.widgets import STRETCH, Dialog, column, label, row
-from reid_desktop.workflow.imports.importing import Importer
-from reid_desktop.workflow.trust.originals import PASTED_NAME, pasted_folder
+from reid_desktop.workflow.importing.importing import Importer
+from reid_desktop.workflow.originals import PASTED_NAME, pasted_folder
 
 OnAdded = Callable[[str], object]
 

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.importing.report import ReportDialog
-from reid_desktop.workflow.imports.importing import Importer
-from reid_desktop.workflow.imports.intake import ImportReport
+from reid_desktop.workflow.importing.importing import Importer
+from reid_desktop.workflow.importing.intake import ImportReport
 from reid_desktop.workflow.session import Session
 
 T = TypeVar("T")

@@ -20,8 +20,7 @@ from reid_desktop.gui.messages import confirm
 from reid_desktop.gui.preferences import LAST_FOLDER
 from reid_desktop.gui.results.export_options import ExportOptions
 from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, button, card, column, label, row
-from reid_desktop.workflow.exports.export_formats import FORMATS
-from reid_desktop.workflow.exports.exporting import ExportReport, export
+from reid_desktop.workflow.export import FORMATS, ExportReport, export
 
 
 class ExportDialog(Dialog):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpi
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.roster import Roster
 from reid_desktop.gui.widgets import column, label
-from reid_desktop.workflow.exports.export_formats import FORMATS, Format
+from reid_desktop.workflow.export import FORMATS, Format
 from reid_desktop.workflow.review.profiles import Identity
 
 REPORT_ENDINGS = {"PDF, to print": ".pdf", "HTML page": ".html", "Both, in a folder": ""}

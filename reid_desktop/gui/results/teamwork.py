@@ -11,7 +11,7 @@ from reid_desktop.gui.choosers import choose_file, choose_folder
 from reid_desktop.gui.messages import confirm, inform
 from reid_desktop.gui.results.disagreements import DisagreementsDialog
 from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
-from reid_desktop.workflow.teams.merging import MergeReport
+from reid_desktop.workflow.merge import MergeReport
 
 
 class ColleagueDialog(Dialog):

@@ -7,7 +7,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.widgets import STRETCH, Dialog, IconLabel, accessible, column, label, row
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.trust.verification import Verification
+from reid_desktop.workflow.verify import Verification
 
 
 def verify_session(bridge: Bridge, parent: QWidget) -> None:

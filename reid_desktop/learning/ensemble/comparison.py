@@ -31,7 +31,7 @@ from reid_desktop.learning.hvil import Metric
 
 FOLDS = 3
 RIVALS = 48
-CAUTIONS = 2.5, 1.0, 0.3, 0.1
+SHRINKAGES = 2.5, 1.0, 0.3, 0.1
 PUBLISHED_NU, RANKING_NU = 1.0, 0.01
 RANK1_TOLERANCE = 0.005
 MAP_TIE = 0.01
@@ -61,7 +61,7 @@ def compare(
     thirds, confirmed = [folds == fold for fold in range(FOLDS)], tested.people >= 0
     progress("Refitting the metric", 0, 1)
     scatters = [Scatter.of(views.wide, np.where(held, -1, evidence.people)) for held in thirds]
-    caution = _best_caution(scatters, [held[places] for held in thirds], seen.wide, tested)
+    shrinkage = _best_shrinkage(scatters, [held[places] for held in thirds], seen.wide, tested)
     trials, published = [], []
     for fold, (held, scatter) in enumerate(zip(thirds, scatters, strict=True)):
 
@@ -70,13 +70,13 @@ def compare(
 
         report()
         roots = checkpoint_roots(relearn(evidence.rows[held]))
-        weak = WeakModels(roots, scatter.discriminant(caution))
+        weak = WeakModels(roots, scatter.discriminant(shrinkage))
         placed = weak.place([seen], tested.cameras, tested.tracks, range(MODELS), report)
         trials.append(Trial.of(placed, tested, held[places]))
         published.append(_as_published(placed, tested, confirmed & ~held[places]))
     progress("Fitting the ensemble", 0, 1)
     unseen = _hardest_pairs(trials)
-    refitted = Scatter.of(views.wide, evidence.people).discriminant(caution)
+    refitted = Scatter.of(views.wide, evidence.people).discriminant(shrinkage)
     weak = WeakModels(checkpoint_roots(metric), refitted)
     placed = weak.place([seen], tested.cameras, tested.tracks, range(CHECKPOINTS), progress)
     factors = _contenders(_as_published(placed, tested, confirmed), _as_full(unseen))
@@ -92,24 +92,24 @@ def best_method(accuracies: dict[Method, Accuracy]) -> Method:
     return next(method for method in eligible if accuracies[method].map_plain > highest - MAP_TIE)
 
 
-def _best_caution(
+def _best_shrinkage(
     scatters: Sequence[Scatter], thirds: Sequence[Mask], vectors: Floats, tested: Evidence
 ) -> float:
-    """Less caution is taken only while it gains more than its standard error."""
+    """Less shrinkage is taken only while it gains more than its standard error."""
 
-    def precisions(caution: float) -> Floats:
+    def precisions(shrinkage: float) -> Floats:
         ranks = []
         for scatter, held in zip(scatters, thirds, strict=True):
-            placed = [unit(vectors @ scatter.discriminant(caution))]
+            placed = [unit(vectors @ scatter.discriminant(shrinkage))]
             ranks += Trial.of(placed, tested, held).ranks(np.ones((1, 1)))
         return np.array([plain_precision(some) for some in ranks])
 
-    best, reached = CAUTIONS[0], precisions(CAUTIONS[0])
-    for caution in CAUTIONS[1:]:
-        gains = precisions(caution) - reached
+    best, reached = SHRINKAGES[0], precisions(SHRINKAGES[0])
+    for shrinkage in SHRINKAGES[1:]:
+        gains = precisions(shrinkage) - reached
         if gains.mean() <= gains.std() / np.sqrt(len(gains)):
             break
-        best, reached = caution, reached + gains
+        best, reached = shrinkage, reached + gains
     return best
 
 

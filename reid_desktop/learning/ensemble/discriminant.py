@@ -32,10 +32,10 @@ class Scatter(NamedTuple):
         between = trust * _shape(means) + (1 - trust) * _shape(vectors)
         return cls(_shape(known - means[labels]), between, max(len(labels) - len(sizes), 1))
 
-    def discriminant(self, caution: float) -> Floats:
-        """The (d, ≤128) map that tells identities apart. Caution keeps it near the plain cosine."""
+    def discriminant(self, shrinkage: float) -> Floats:
+        """The (d, ≤128) map that tells identities apart. Shrinkage keeps it near the cosine."""
         width = len(self.within)
-        prior = caution * np.sqrt(width / self.freedom)
+        prior = shrinkage * np.sqrt(width / self.freedom)
         within = (self.within + prior * np.eye(width) / width) / (1 + prior)
         ratios, axes = eigh(self.between, within)
         ratios = ratios[-DIMENSIONS:].clip(0)

@@ -45,12 +45,12 @@ class Neighbours(NamedTuple):
         """(n, d) unit rows, each joined by those that it is linked to."""
         return unit(vectors + self.links() @ vectors)
 
-    def crowding(self) -> Floats:
+    def hubness(self) -> Floats:
         """(n,) from 0 to 1: high for an item that looks like everyone."""
         likeness = self.cosines.clip(0, 1).sum(axis=1) / NEIGHBOURS
         # What all items share would only add to every true match's distance.
-        crowding: Floats = (likeness - np.quantile(likeness, 0.01)).clip(0)
-        return crowding
+        hubness: Floats = (likeness - np.quantile(likeness, 0.01)).clip(0)
+        return hubness
 
 
 def summed(vectors: Floats, groups: Ints) -> Floats:

@@ -17,7 +17,7 @@ CHECKPOINTS = 8
 # The models by number. The checkpoints of the metric's history lie from START to LAST.
 START, LAST = 0, CHECKPOINTS - 1
 MODELS = CHECKPOINTS + 6
-AVERAGE, REFITTED, SMOOTHED, SMOOTHED_TWICE, CROWDING, CROWDING_SMOOTHED = range(LAST + 1, MODELS)
+AVERAGE, REFITTED, SMOOTHED, SMOOTHED_TWICE, HUBNESS, HUBNESS_SMOOTHED = range(LAST + 1, MODELS)
 
 
 class Views(NamedTuple):
@@ -81,10 +81,10 @@ def _among_neighbours(
     """A track counts as one item here, or its frames would be one another's only neighbours."""
     _, firsts, nodes = np.unique(tracks, return_index=True, return_inverse=True)
     vectors, placed = unit(summed(vectors, nodes)), {}
-    for smoothed, crowding in (SMOOTHED, CROWDING), (SMOOTHED_TWICE, CROWDING_SMOOTHED):
+    for smoothed, hubness in (SMOOTHED, HUBNESS), (SMOOTHED_TWICE, HUBNESS_SMOOTHED):
         neighbours = nearest(vectors, cameras[firsts], progress)
         vectors = neighbours.smoothed(vectors)
         placed[smoothed] = vectors[nodes]
-        # 1 − √(1 − a)·√(1 − b) is close to the mean of a pair's crowding.
-        placed[crowding] = np.sqrt(1 - neighbours.crowding())[nodes, None]
+        # 1 − √(1 − a)·√(1 − b) is close to the mean of a pair's hubness.
+        placed[hubness] = np.sqrt(1 - neighbours.hubness())[nodes, None]
     return placed

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from reid_desktop.domain.actions import Lesson
 from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.learning.hashing.index import HashIndex, Scan, sample_rows
-from reid_desktop.learning.hashing.rescoring import ROUNDING, Scorer, cosine, nearness
+from reid_desktop.learning.hashing.rescoring import ROUNDING, Rescorer, cosine, nearness
 from reid_desktop.learning.hvil import PAGE, Metric, Update, draw_lesson
 from reid_desktop.learning.ranking import TINY, top_rows
 from reid_desktop.learning.threads import one_thread
@@ -50,7 +50,7 @@ class IndexedSearch:
         self._metric, self._index = metric, index
         self._vectors = np.asarray(metric.vectors)
         self._around_probe: _Lookup | None = None
-        self._last_scorer: tuple[Update | None, Scorer] | None = None
+        self._last_rescorer: tuple[Update | None, Rescorer] | None = None
 
     def shortlist(self, anchors: Ints, allowed: Mask, count: int) -> Ints:
         return self.near(self._vectors[anchors], allowed, count)
@@ -58,14 +58,14 @@ class IndexedSearch:
     @one_thread()
     def near(self, anchors: Floats, allowed: Mask, count: int) -> Ints:
         """A shortlist for (k, d) vectors, which need not be items."""
-        scorer, found = self._scorer(), []
-        queries = _blended_queries(anchors, scorer.matrix)
+        rescorer, found = self._rescorer(), []
+        queries = _blended_queries(anchors, rescorer.matrix)
         centred = _unit(queries) - self._index.centre
         for bundle in _bundles(centred, np.arange(len(queries))):
-            lookup = self._look_up(aim_of(centred[bundle].mean(axis=0), scorer.matrix))
+            lookup = self._look_up(aim_of(centred[bundle].mean(axis=0), rescorer.matrix))
             if len(anchors) == 1:
                 self._around_probe = lookup  # The verdict that follows will want the same scan.
-            found.append(self._best(lookup, scorer, queries[bundle], allowed, count))
+            found.append(self._best(lookup, rescorer, queries[bundle], allowed, count))
         return np.unique(np.concatenate(found))
 
     @one_thread()
@@ -73,21 +73,23 @@ class IndexedSearch:
         available = int(np.count_nonzero(others))
         if not available:
             return None
-        scorer, query = self._scorer(), self._vectors[probe]
-        aim = aim_of(query - self._index.centre, scorer.matrix)
+        rescorer, query = self._rescorer(), self._vectors[probe]
+        aim = aim_of(query - self._index.centre, rescorer.matrix)
         if not self._around_probe or self._around_probe.aim @ aim < STALE_SCAN:
             self._around_probe = self._look_up(aim)
         rows = self._draw(self._around_probe, self.size_for(PAGE), others, available)
-        glance = scorer.glance(rows, query[None])
-        pulled, clicked = query @ scorer.matrix, self._vectors[item]
-        level = float((2 * pulled - clicked @ scorer.matrix) @ clicked)
-        ahead = int(np.count_nonzero(nearness(glance.products, glance.guesses) > level))
+        estimate = rescorer.estimate(rows, query[None])
+        pulled, clicked = query @ rescorer.matrix, self._vectors[item]
+        level = float((2 * pulled - clicked @ rescorer.matrix) @ clicked)
+        ahead = int(np.count_nonzero(nearness(estimate.products, estimate.guesses) > level))
         is_deep = len(rows) < available and ahead > DEEP * len(rows)
         if is_deep and not is_match:
             return None  # This far down, a page further on is no farther: nothing to push towards.
         count = 1 if is_deep else ahead + (1 if is_match else PAGE)
         own = float(pulled @ query)
-        distances = own - scorer.scores(glance, nearness, count if available > FEW else available)
+        distances = own - rescorer.scores(
+            estimate, nearness, count if available > FEW else available
+        )
         lesson = draw_lesson(distances, own - level, available + 1, is_match=is_match, rows=rows)
         if lesson and is_deep:  # A match weighs log k, so an estimate of k will do.
             sampled, sample = self._sample
@@ -104,23 +106,23 @@ class IndexedSearch:
         rows = sample_rows(len(self._vectors), DEPTH_SAMPLE)
         return rows, self._vectors[rows]
 
-    def _scorer(self) -> Scorer:
+    def _rescorer(self) -> Rescorer:
         metric = self._metric
         latest = metric.history[-1] if metric.history else None
-        if not self._last_scorer or self._last_scorer[0] is not latest:
-            self._last_scorer = latest, Scorer(self._vectors, self._index.centre, metric.matrix)
-        return self._last_scorer[1]
+        if not self._last_rescorer or self._last_rescorer[0] is not latest:
+            self._last_rescorer = latest, Rescorer(self._vectors, self._index.centre, metric.matrix)
+        return self._last_rescorer[1]
 
     def _best(
-        self, lookup: _Lookup, scorer: Scorer, queries: Floats, allowed: Mask, count: int
+        self, lookup: _Lookup, rescorer: Rescorer, queries: Floats, allowed: Mask, count: int
     ) -> Ints:
         """Lengthen the shortlist until its second half adds next to nothing."""
         available = int(np.count_nonzero(allowed))
         size, tolerated = self.size_for(count), LATE_SHARE
         while True:
             rows = self._draw(lookup, size, allowed, available)
-            glance = scorer.glance(rows, queries)
-            scores = scorer.scores(glance, cosine, count if available > FEW else available)
+            estimate = rescorer.estimate(rows, queries)
+            scores = rescorer.scores(estimate, cosine, count if available > FEW else available)
             best = top_rows(scores, np.ones(len(rows), np.bool_), count, ROUNDING)
             if len(rows) == available or np.mean(best >= len(rows) // 2) <= tolerated:
                 return rows[best]

@@ -15,7 +15,7 @@ ROUNDING = 1e-5
 HEAD = 64
 SPARE = 24
 """Scored beyond the number wanted, to learn how far off the guesses are."""
-CAUTION = 0.25
+ERROR_MARGIN = 0.25
 """The other rows may be off by this much more, as a share of the leaders' range."""
 BLOCK = 256
 
@@ -29,7 +29,7 @@ def nearness(products: Floats, norms: Floats) -> Floats:
     return 2 * products - norms
 
 
-class Glance(NamedTuple):
+class Estimate(NamedTuple):
     """What d operations a row tell of (m,) rows: the largest qᵀMg, and a guess at gᵀMg."""
 
     rows: Ints
@@ -37,7 +37,7 @@ class Glance(NamedTuple):
     guesses: Floats
 
 
-class Scorer:
+class Rescorer:
     """For (n, d) unit vectors around a (d,) centre, and the metric as it is at one moment.
 
     Past the leading dimensions, which hold most of the spread, a guess takes M for a multiple of I.
@@ -52,7 +52,7 @@ class Scorer:
         self._slope = 2 * (self.matrix @ centre - multiple * centre)
         self._level = multiple - self._slope @ centre / 2
 
-    def glance(self, rows: Ints, queries: Floats) -> Glance:
+    def estimate(self, rows: Ints, queries: Floats) -> Estimate:
         """`queries` are (k, d)."""
         products, guesses = np.empty((2, len(rows)), np.float32)
         pulled = queries @ self.matrix
@@ -62,18 +62,18 @@ class Scorer:
             head = block[:, :HEAD] - self._centre
             products[some] = (pulled @ block.T).max(axis=0)
             guesses[some] = np.vecdot(head @ self._head, head) + block @ self._slope
-        return Glance(rows, products, guesses + self._level)
+        return Estimate(rows, products, guesses + self._level)
 
-    def scores(self, glance: Glance, score: Score, count: int) -> Floats:
+    def scores(self, estimate: Estimate, score: Score, count: int) -> Floats:
         """(m,) exact scores; −∞ where no error like the leaders' would reach the best `count`."""
-        rows, products, guesses = glance
+        rows, products, guesses = estimate
         scores = np.full(len(rows), -np.inf, np.float32)
         leaders, rest = np.split(np.argsort(-score(products, guesses)), [count + SPARE])
         norms = self._norms(rows[leaders])
         scores[leaders] = score(products[leaders], norms)
         if len(rest):
             errors = norms - guesses[leaders]
-            margin = CAUTION * np.ptp(errors)
+            margin = ERROR_MARGIN * np.ptp(errors)
             low = score(products, guesses + (errors.min() - margin))
             high = score(products, guesses + (errors.max() + margin))
             bar = np.partition(scores[leaders], -count)[-count] - ROUNDING

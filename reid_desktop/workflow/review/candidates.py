@@ -14,8 +14,8 @@ from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors, 
 from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import seconds
-from reid_desktop.workflow.state.snapshot import View
-from reid_desktop.workflow.state.workspace import Workspace
+from reid_desktop.workflow.jobs import View
+from reid_desktop.workflow.workspace import Workspace
 
 RECENTLY_PASSED = 500
 

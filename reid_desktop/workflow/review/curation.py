@@ -8,9 +8,9 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.values import as_name
 from reid_desktop.domain.verdicts import NameClash
+from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review.judging import separate
-from reid_desktop.workflow.state.snapshot import View
-from reid_desktop.workflow.state.workspace import Draft
+from reid_desktop.workflow.workspace import Draft
 
 MAX_NAME = 200
 

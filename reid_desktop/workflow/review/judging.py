@@ -19,9 +19,9 @@ from reid_desktop.domain.actions import (
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.verdicts import Contradiction
+from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review.history import verdicts_of
-from reid_desktop.workflow.state.snapshot import View
-from reid_desktop.workflow.state.workspace import Draft, Workspace
+from reid_desktop.workflow.workspace import Draft, Workspace
 
 
 def judge(

@@ -9,7 +9,7 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.ranking import cosines
-from reid_desktop.workflow.state.snapshot import View
+from reid_desktop.workflow.jobs import View
 
 
 class Identity(NamedTuple):

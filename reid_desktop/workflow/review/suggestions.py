@@ -9,8 +9,8 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.ranking import TINY
+from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review.profiles import Identity, described
-from reid_desktop.workflow.state.snapshot import View
 
 MAX_IDENTITIES = 200_000
 """For comparing every pair. One identity can be compared with any number."""

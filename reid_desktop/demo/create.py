@@ -1,0 +1,82 @@
+"""The demo: a morning's passers-by, as images, a manifest and a session."""
+
+import csv
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from platformdirs import user_data_path
+
+from reid_desktop.demo.cameras import CAMERAS, Camera
+from reid_desktop.demo.people import random_person
+from reid_desktop.domain.errors import file_errors
+from reid_desktop.domain.items import Role
+from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.workflow.session import Session
+
+PEOPLE = 150
+PROBE_SHARE = 0.3
+OPENING_TIME = datetime(2026, 5, 4, 8)
+
+
+class Sighting(NamedTuple):
+    time: datetime
+    person: int
+    camera: Camera
+    role: Role
+
+
+def draw_crowd(folder: Path, people: int = PEOPLE, progress: Progress = silent) -> Path:
+    """Draw the same crowd every time into `folder`, and return its manifest."""
+    rng = Random(12)
+    crowd = [random_person(rng) for _ in range(people)]
+    sightings = sorted(_walks(people, rng), key=lambda sighting: sighting.time)
+    manifest = folder / "manifest.csv"
+    with file_errors("write", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with manifest.open("w", newline="", encoding="utf-8") as file:
+            rows = csv.writer(file)
+            rows.writerow(["path", "role", "camera", "time", "truth"])
+            for done, (time, person, camera, role) in enumerate(sightings):
+                progress("Drawing people", done, len(sightings))
+                name = f"{done + 1:04}.jpg"
+                picture = camera.photograph(crowd[person], rng, poorly=role == "probe")
+                picture.save(folder / name, quality=90)
+                rows.writerow([name, role, camera.name, time.isoformat(), f"person-{person}"])
+    return manifest
+
+
+def _walks(people: int, rng: Random) -> Iterator[Sighting]:
+    """Everybody passes four or five cameras. The first sighting of some is a probe."""
+    for person in range(people):
+        time = OPENING_TIME + timedelta(seconds=rng.randrange(3 * 3600))
+        for stop, camera in enumerate(rng.sample(CAMERAS, rng.randint(4, 5))):
+            yield Sighting(
+                time,
+                person,
+                camera,
+                "probe" if person < PROBE_SHARE * people and not stop else "gallery",
+            )
+            time += timedelta(seconds=rng.randrange(40, 600))
+
+
+def demo_folder() -> Path:
+    return user_data_path("reid-desktop", appauthor=False) / "demo"
+
+
+def create_demo(folder: Path, people: int = PEOPLE, progress: Progress = silent) -> Path:
+    """The path of the demo session in `folder`. One that is already there keeps its verdicts."""
+    path = folder / "Demo.reid"
+    if path.exists():
+        return path
+    manifest = draw_crowd(folder / "synthetic-people", people, progress)
+    # Built aside, so that a cancelled demo is never taken for a whole one.
+    with file_errors("write", path), TemporaryDirectory(dir=folder) as aside:
+        draft = Path(aside) / path.name
+        with Session.create(draft) as session:
+            session.add(manifest, progress=progress)
+        draft.rename(path)
+    return path

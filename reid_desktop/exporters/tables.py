@@ -1,0 +1,92 @@
+"""The tables: sightings (also the manifest beside exported files), the log and proposals."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from reid_desktop.domain.ensemble import Proposal
+from reid_desktop.domain.items import Box
+from reid_desktop.domain.ledger import Ledger
+from reid_desktop.domain.progress import Progress, watched
+from reid_desktop.domain.verdicts import Decision
+from reid_desktop.exporters.findings import Findings, Sighting
+from reid_desktop.exporters.result import Written
+from reid_desktop.exporters.spreadsheet import Cell, write_csv
+from reid_desktop.storage.catalogue import Catalogue
+
+_LOG_HEADER = ("step", "time", "operator", "kind", "probe", "item", "detail", "in_force")
+
+
+def write_log(path: Path, decisions: Iterable[tuple[int, Decision]]) -> None:
+    """`decisions` come with the number of their step. One on several items has a row for each."""
+    write_csv(path, _LOG_HEADER, (row for numbered in decisions for row in _rows(*numbered)))
+
+
+def _rows(step: int, decision: Decision) -> Iterator[list[Cell]]:
+    who: list[Cell] = [step, decision.time, decision.operator, decision.what, decision.probe]
+    for item in decision.items or [""]:
+        yield [*who, item, decision.detail, "yes" if decision.in_force else "no"]
+
+
+_PROPOSALS_HEADER = ("probe", "rank", "item", "score", "identity", "camera", "time", "path")
+
+
+def write_proposals(
+    path: Path, proposals: Iterable[Proposal], catalogue: Catalogue, ledger: Ledger
+) -> None:
+    """The columns after the score are the proposed item's."""
+
+    def rows() -> Iterator[list[Cell]]:
+        for probe, key, rank, score in proposals:
+            item = catalogue.item(row := catalogue.row(key))
+            about = ledger.names.of(row), item.camera, item.time, str(item.path or "")
+            yield [probe, rank, key, round(score, 4), *about]
+
+    write_csv(path, _PROPOSALS_HEADER, rows())
+
+
+MANIFEST = "manifest.csv"
+
+_ITEM = ("identity", "key", "camera", "time", "sequence", "track", "frame")
+_DECISION = ("basis", "confirmed_by", "confirmed_at", "outcome", "identity_note")
+_SOURCE = ("path", *Box._fields, "sha256")
+
+
+def write_sightings(path: Path, findings: Findings, progress: Progress) -> Written:
+    sightings = watched(findings.sightings(), "Writing sightings", len(findings), progress)
+    _write(path, findings, [*_ITEM, *_DECISION, *_SOURCE], (((), s) for s in sightings))
+    return Written(findings.tally())
+
+
+def write_manifest(
+    folder: Path,
+    findings: Findings,
+    leading: Sequence[str],
+    rows: Iterable[tuple[Sequence[Cell], Sighting]],
+) -> None:
+    """The source's columns are renamed, or importing the manifest would crop the crops again."""
+    header = [*leading, *_ITEM, *_DECISION, *(f"source_{name}" for name in _SOURCE)]
+    _write(folder / MANIFEST, findings, header, rows)
+
+
+def _write(
+    path: Path,
+    findings: Findings,
+    header: list[str],
+    rows: Iterable[tuple[Sequence[Cell], Sighting]],
+) -> None:
+    items = map(findings.catalogue.item_as_imported, findings.rows.tolist())
+    extra = list(dict.fromkeys(name for item in items for name in item.extra))
+    for name in extra:
+        while name in header:
+            name += " (imported)"
+        header.append(name)
+    write_csv(path, header, ([*cells, *_cells(sighting, extra)] for cells, sighting in rows))
+
+
+def _cells(sighting: Sighting, extra: Sequence[str]) -> Iterator[Cell]:
+    _, identity, item, ground, outcome, note = sighting
+    yield from (identity, item.key, item.camera, item.time, item.sequence, item.track, item.frame)
+    decided = ground.time and ground.time.replace(microsecond=0)
+    yield from (ground.basis, "; ".join(ground.operators), decided, outcome, note)
+    yield from (str(item.path or ""), *(item.box or [None] * 4), item.sha256)
+    yield from map(item.extra.get, extra)

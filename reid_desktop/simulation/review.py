@@ -1,0 +1,107 @@
+"""The simulated operator: reads pages from the top, and never overlooks a match."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.simulation.methods import Method
+from reid_desktop.simulation.plan import Plan
+from reid_desktop.simulation.trials import Population, Trial
+
+
+@dataclass(frozen=True)
+class Review:
+    """One probe's review. `found`, `images` and ranks count matches from another view only."""
+
+    found: bool
+    images: int | None
+    """Looked at up to the first match, scrolling on past the last page. None if it never comes."""
+    looked_at: int
+    """On the pages alone."""
+    clicks: int
+    sightings: int
+    sightings_found: int
+    first_sight: Ints
+    """The ranks of the matches before any feedback on this probe."""
+    after_feedback: Ints
+    """The same at the end, with confirmed items at the top, as the paper counts."""
+
+    @property
+    def has_match(self) -> bool:
+        return len(self.first_sight) > 0
+
+
+class Operator:
+    def __init__(self, method: Method, population: Population, trial: Trial, plan: Plan) -> None:
+        self._method, self._trial, self._plan = method, trial, plan
+        self._people, self._views = population.people[trial.rows], population.views[trial.rows]
+        self._rng = np.random.default_rng(plan.seed)
+
+    def review(self, probe: int) -> Review:
+        same = np.flatnonzero(self._people == self._people[probe])
+        sightings = set(same.tolist()) - {probe}
+        matches = set(same[self._views[same] != self._views[probe]].tolist())
+        easy = sightings - matches
+
+        first_sight = _ranks(self._ranking_with(probe, matches), matches, easy)
+        seen, confirmed, clicks = self._read_pages(probe, sightings)
+        rest = self._ranking_with(probe, matches.difference(confirmed))
+        found = not matches.isdisjoint(confirmed)
+        order = list(dict.fromkeys(seen + rest))
+        is_reached = found or (bool(matches) and sightings.issuperset(confirmed))
+        return Review(
+            found=found,
+            images=int(_ranks(order, matches, set())[0]) if is_reached else None,
+            looked_at=len(seen),
+            clicks=clicks,
+            sightings=len(sightings),
+            sightings_found=len(sightings.intersection(confirmed)),
+            first_sight=first_sight,
+            after_feedback=_ranks(confirmed + rest, matches, easy),
+        )
+
+    def _read_pages(self, probe: int, sightings: set[int]) -> tuple[list[int], list[int], int]:
+        """Returns the items looked at, those confirmed, and the number of verdicts."""
+        plan, method = self._plan, self._method
+        seen: list[int] = []
+        confirmed: list[int] = []
+        negatives = 0
+        for _ in range(plan.pages):
+            page = [item for item in method.rank(probe, plan.page_size) if item not in seen]
+            if not page:
+                break
+            chosen = [item for item in page if item in sightings]
+            if self._trial.mistaken[probe] and not seen:
+                # The likeliest mistake: the best-ranked stranger.
+                stranger = [item for item in page if item not in sightings][:1]
+                chosen = stranger + chosen
+            if chosen and not plan.wants_every_sighting:
+                method.judge(probe, chosen[:1], "match")
+                return seen + page[: page.index(chosen[0]) + 1], chosen[:1], negatives + 1
+            seen += page
+            confirmed += chosen
+            if chosen:
+                method.judge(probe, chosen, "match")
+            else:
+                chosen = [page[self._rng.integers(len(page))]]
+                method.judge(probe, chosen, "strong-negative")
+                negatives += 1
+            method.pass_over(probe, [item for item in page if item not in chosen])
+        return seen, confirmed, negatives + len(confirmed)
+
+    def _ranking_with(self, probe: int, wanted: set[int]) -> list[int]:
+        """The ranking as far down as these items. Any that it does not offer come last."""
+        top = self._plan.page_size
+        while wanted:
+            ranking = self._method.rank(probe, top)
+            missing = wanted.difference(ranking)
+            if not missing or len(ranking) < top:
+                return ranking + sorted(missing)
+            top *= 5  # The whole ranking of a large gallery is slow to list.
+        return []
+
+
+def _ranks(order: list[int], wanted: set[int], ignored: set[int]) -> Ints:
+    """Market-1501's rule ignores the probe's person on the probe's own camera."""
+    return np.flatnonzero([item in wanted for item in order if item not in ignored]) + 1

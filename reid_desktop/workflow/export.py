@@ -1,0 +1,270 @@
+"""Exporting: the formats, and the rules for all: whole or nothing, never over anything unasked."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.errors import ReidError, file_errors
+from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
+from reid_desktop.domain.progress import Progress, silent, watched
+from reid_desktop.domain.values import as_names
+from reid_desktop.domain.verdicts import Decision
+from reid_desktop.domain.wording import counted
+from reid_desktop.exporters.findings import Findings
+from reid_desktop.exporters.folders import write_folders
+from reid_desktop.exporters.market import write_market
+from reid_desktop.exporters.mot import write_mot
+from reid_desktop.exporters.report import write_report
+from reid_desktop.exporters.result import Written
+from reid_desktop.exporters.tables import write_log, write_proposals, write_sightings
+from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from reid_desktop.storage.array_file import write_arrays
+from reid_desktop.storage.atomic import replacing, require_vacant
+from reid_desktop.storage.exported import write_exported
+from reid_desktop.version import __version__
+from reid_desktop.workflow.jobs import Snapshot
+from reid_desktop.workflow.learned.models import model_arrays
+from reid_desktop.workflow.review.curation import row_of
+from reid_desktop.workflow.review.history import decision
+from reid_desktop.workflow.review.proposals import propose
+
+
+@dataclass(frozen=True)
+class Request:
+    snapshot: Snapshot
+    draft: Path
+    """Where to write. It takes the place of the user's path once it is whole."""
+    suffix: str
+    """Of the user's path."""
+    progress: Progress
+    identities: Sequence[str] | None = None
+    unidentified: bool = False
+    title: str | None = None
+    test_share: float = 0.5
+
+    def findings(self, *, unidentified: bool = False) -> Findings:
+        catalogue, ledger = self.snapshot.catalogue, self.snapshot.ledger
+        named = ledger.names.all()
+        chosen = named if self.identities is None else self._chosen(self.identities, named)
+        if unidentified:
+            rest = np.setdiff1d(catalogue.rows(), Findings(catalogue, ledger, named).rows)
+            chosen = chosen | ({"": rest} if len(rest) and self.identities is None else {})
+        return Findings(catalogue, ledger, chosen)
+
+    def _chosen(self, wanted: Sequence[str], named: dict[str, Ints]) -> dict[str, Ints]:
+        """By name or by key. An item that is in no identity goes by its key."""
+        if not (wanted := as_names(wanted)):
+            raise ReidError("No identity is chosen for the export.")
+        names = {int(rows[0]): name for name, rows in named.items()}
+        chosen = {}
+        for text in wanted:
+            rows = named.get(text)
+            if rows is None:
+                rows = self.snapshot.ledger.identities.members(row_of(self.snapshot, text))
+            chosen[names.get(int(rows[0]), text)] = rows
+        return chosen
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    purpose: str
+    suffixes: tuple[str, ...]
+    """The usual endings of its file. A folder has none."""
+    write: Callable[[Request], Written]
+    options: tuple[str, ...] = ()
+    """The fields of `Request` that it heeds."""
+
+
+def _report(request: Request) -> Written:
+    snapshot = request.snapshot
+    kind, offsets = snapshot.catalogue.kind, snapshot.log.settings.get("clock_offsets", {})
+    assert kind
+    facts = {
+        "Made by": snapshot.operator,
+        "Session": snapshot.path.name,
+        "Software": f"ReID Desktop {__version__}",
+        "Features": f"{kind.name}, {counted(kind.width, 'value')}",
+        "Models": ", ".join(kind.models),
+        "Metric": f"HVIL, after {counted(len(snapshot.metric.history), 'update')}",
+        "Ensemble": "RMEL, trained in this session" if snapshot.record.ensemble else "",
+        "Clocks": "; ".join(f"{name} {by:+,.1f} s" for name, by in offsets.items() if by),
+        "Disputed": counted(open_, "decision") if (open_ := len(snapshot.ledger.disputes)) else "",
+    }
+    title = request.title or f"Sightings in {snapshot.path.stem}"
+    stated = {name: fact for name, fact in facts.items() if fact}
+    return write_report(
+        request.draft, request.suffix, request.findings(), title, stated, request.progress
+    )
+
+
+def _csv(request: Request) -> Written:
+    findings = request.findings(unidentified=request.unidentified)
+    return write_sightings(request.draft, findings, request.progress)
+
+
+def _folders(request: Request) -> Written:
+    return write_folders(request.draft, request.findings(), request.progress)
+
+
+def _market(request: Request) -> Written:
+    return write_market(request.draft, request.findings(), request.test_share, request.progress)
+
+
+def _mot(request: Request) -> Written:
+    return write_mot(request.draft, request.findings(unidentified=True), request.progress)
+
+
+def _log(request: Request) -> Written:
+    write_log(request.draft, _numbered_decisions(request.snapshot, request.progress))
+    return Written(counted(sum(1 for _ in request.snapshot.log.steps()), "step"))
+
+
+def _numbered_decisions(snapshot: Snapshot, progress: Progress) -> Iterator[tuple[int, Decision]]:
+    """Oldest first. An undo or a redo has the number of the step that it concerns."""
+    log, events = FeedbackLog(), snapshot.record.events
+    numbers: dict[int, int] = {}
+    for event in watched(events, "Writing the log", len(events), progress):
+        log.append(event)
+        if isinstance(event, Step):
+            number = numbers[id(event)] = len(numbers) + 1
+            yield from ((number, decision(snapshot, entry)) for entry in event.entries)
+        elif not isinstance(event, Setting):
+            what, step = ("undo", log.undone) if isinstance(event, Undo) else ("redo", log.done)
+            told = Decision(0, event.operator, event.time, what, "", (), "", in_force=False)
+            yield numbers[id(step[-1])], told
+
+
+def _session(request: Request) -> Written:
+    snapshot = request.snapshot
+    request.progress("Writing the session", 0, 1)
+    names = np.full(len(snapshot.catalogue), "", dtype=object)
+    for name, rows in snapshot.ledger.names.all().items():
+        names[rows] = name
+    space = snapshot.embedding.arrays
+    write_exported(request.draft, snapshot.record, snapshot.catalogue, space, names.tolist())
+    verdicts = counted(len(snapshot.ledger.rulings), "verdict")
+    return Written(f"{counted(len(names), 'item')} and {verdicts}")
+
+
+def _model(request: Request) -> Written:
+    snapshot = request.snapshot
+    metric, ensemble = snapshot.metric, snapshot.ensemble
+    model = model_arrays(snapshot.catalogue.kind, snapshot.embedding, metric.matrix, ensemble)
+    write_arrays(request.draft, model)
+    return Written("the metric and the ensemble" if ensemble else "the metric")
+
+
+def _proposals(request: Request) -> Written:
+    snapshot = request.snapshot
+    proposed = propose(snapshot, request.progress)
+    write_proposals(request.draft, chain(*proposed), snapshot.catalogue, snapshot.ledger)
+    notes = () if snapshot.ensemble else ("No ensemble is trained, so the metric ranked them.",)
+    return Written(f"proposals for {counted(len(proposed), 'open probe')}", notes)
+
+
+FORMATS = {
+    "report": Format(
+        "Report",
+        "Sightings in time order, with images, source hashes and who confirmed each.",
+        (".pdf", ".html", ".htm"),
+        _report,
+        ("identities", "title"),
+    ),
+    "csv": Format(
+        "Sightings table",
+        "A row for each sighting, for a spreadsheet.",
+        (".csv",),
+        _csv,
+        ("identities", "unidentified"),
+    ),
+    "folders": Format(
+        "Folders", "A folder of full-size images for each identity.", (), _folders, ("identities",)
+    ),
+    "market": Format(
+        "Market-1501 data set",
+        "Training, query and gallery images, with no identity on both sides.",
+        (),
+        _market,
+        ("identities", "test_share"),
+    ),
+    "mot": Format(
+        "MOTChallenge tracks",
+        "The tracker's boxes, with ids that hold across cameras.",
+        (),
+        _mot,
+        ("identities",),
+    ),
+    "log": Format("Feedback log", "Who decided what and when, undo included.", (".csv",), _log),
+    "session": Format(
+        "Whole session",
+        "One HDF5 file with everything, for a colleague or an archive.",
+        (".h5", ".hdf5"),
+        _session,
+    ),
+    "proposals": Format(
+        "Proposals",
+        "Automatic mode's best candidates for every open probe. None is confirmed.",
+        (".csv",),
+        _proposals,
+    ),
+    "model": Format(
+        "Learned model",
+        "The metric and the ensemble, to start a new session on the same kind of features.",
+        (".h5", ".hdf5"),
+        _model,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    path: Path
+    format: str
+    summary: str
+    notes: tuple[str, ...]
+    """What the user should know before passing the export on."""
+
+    def __str__(self) -> str:
+        return "\n".join([f"Wrote {self.summary} to {self.path}", *self.notes])
+
+
+def export(
+    snapshot: Snapshot,
+    path: Path,
+    format: str | None = None,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> ExportReport:
+    """Without a format, the path's ending tells it. `overwrite` replaces a file, never a folder."""
+    suffix = path.suffix.lower()
+    format = format or next((name for name in FORMATS if suffix in FORMATS[name].suffixes), None)
+    if format not in FORMATS:
+        cause = f"There is no format called {format!r}" if format else f"{path} needs a format"
+        raise ReidError(f"{cause}; choose one of {', '.join(FORMATS)}.")
+    if unheeded := options.keys() - set(FORMATS[format].options):
+        raise ReidError(f"The format {format} has no option {min(unheeded)}.")
+    with file_errors("write", path):
+        target, session = path.resolve(), snapshot.path.resolve()
+    _require_free(target, session, overwrite and bool(FORMATS[format].suffixes))
+    with replacing(target) as draft:
+        written = FORMATS[format].write(Request(snapshot, draft, suffix, progress, **options))
+        progress("Finishing", 1, 1)
+        _require_free(target, session, overwrite and draft.is_file())
+    return ExportReport(target, format, *written)
+
+
+def _require_free(path: Path, session: Path, overwrite: bool) -> None:
+    if path.is_relative_to(session):
+        raise ReidError(f"{path} is part of the session; export to somewhere else.")
+    may_be_original = path.suffix.lower() in IMAGE_SUFFIXES + VIDEO_SUFFIXES
+    with file_errors("write", path):
+        if not (overwrite and path.is_file()) or may_be_original:
+            require_vacant(path)

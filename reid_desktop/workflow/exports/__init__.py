@@ -1,1 +1,0 @@
-"""Taking results out of a session."""

@@ -1,0 +1,77 @@
+"""Taking in a source that brings its own features. Its images, if any, only give thumbnails."""
+
+from functools import partial
+
+import numpy as np
+import xxhash
+from msgspec.structs import replace
+
+from reid_desktop.domain.items import Batch, FeatureKind, Item
+from reid_desktop.domain.progress import Progress
+from reid_desktop.features.extraction import Entry, Recipe, extract
+from reid_desktop.importers.arrays import BLOCK_VALUES
+from reid_desktop.importers.source import Source
+from reid_desktop.workflow.importing import workers
+from reid_desktop.workflow.importing.intake import Intake
+from reid_desktop.workflow.importing.pictures import PictureReader
+
+BATCH_ITEMS = 5000
+BYTES_BESIDE_FEATURES = 1200
+
+
+def import_features(source: Source, intake: Intake, progress: Progress) -> None:
+    assert source.features is not None
+    total, width = source.features.shape
+    kind = FeatureKind("given", (width,))
+    dtype = np.dtype(np.float16 if source.features.dtype == np.float16 else np.float32)
+    intake.expect(kind, total, width * dtype.itemsize + BYTES_BESIDE_FEATURES)
+    thumbnailer = _Thumbnailer(progress)
+    step = min(BATCH_ITEMS, BLOCK_VALUES // width)
+    for first in range(0, total, step):
+        progress("Adding features", first, total)
+        items = list(source.items[first : first + step])
+        values = np.array(source.features[first : first + step], dtype, order="C")
+        # A key that was made up says nothing, so the row's place stands in for it.
+        names = (i.key if source.named else f"{first + n} {i.role}" for n, i in enumerate(items))
+        prints = [
+            xxhash.xxh3_64_intdigest(name.encode(errors="surrogatepass") + row.tobytes())
+            for name, row in zip(names, values.astype(np.float32, copy=False), strict=True)
+        ]
+        pictured = [n for n, item in enumerate(items) if item.path and not intake.knows(prints[n])]
+        thumbnails = thumbnailer.complete(items, pictured, first, total)
+        intake.take(Batch(kind, items, prints, values, thumbnails))
+    intake.report.notes += thumbnailer.notes()
+
+
+class _Thumbnailer:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._missing, self._first_missing = 0, ""
+
+    def complete(self, items: list[Item], places: list[int], done: int, total: int) -> list[bytes]:
+        """A thumbnail for each item. Those at `places` are updated with what their files say."""
+        thumbnails = [b""] * len(items)
+        if not places:
+            return thumbnails
+
+        def failed(entry: Entry, reason: str) -> None:
+            items[entry.row] = replace(items[entry.row], path=None)
+            self._missing += 1
+            self._first_missing = self._first_missing or f"{entry.item.path}: {reason}"
+
+        waiting = partial(self._progress, "Adding features", done, total)
+        reader = PictureReader(lambda _: True, failed, self._progress)
+        jobs = reader.jobs((place, items[place]) for place in places)
+        with workers.threads() as crew:
+            for result in crew.in_order(partial(extract, Recipe(built_in=False)), jobs, waiting):
+                waiting()
+                for failure in result.failures:
+                    failed(*failure)
+                for entry, thumbnail in zip(result.entries, result.thumbnails, strict=True):
+                    items[entry.row], thumbnails[entry.row] = entry.item, thumbnail
+        return thumbnails
+
+    def notes(self) -> list[str]:
+        if not self._missing:
+            return []
+        return [f"Items added without their image: {self._missing:,} ({self._first_missing})."]

@@ -1,0 +1,122 @@
+"""What an import would add, worked out without a session and without writing."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import FeatureKind, Item, Skipped
+from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.wording import counted
+from reid_desktop.features.images import load_original, thumbnail
+from reid_desktop.importers.dispatch import read_source
+from reid_desktop.importers.source import ImportOptions, Source
+from reid_desktop.storage.exported import is_session
+from reid_desktop.workflow.importing.recipes import choose_recipe
+from reid_desktop.workflow.session import Session
+
+SAMPLE = 12
+FORMAT_NAMES: Mapping[str, str] = {
+    "folder": "Folder of images",
+    "image": "One image",
+    "market": "Market-1501 layout",
+    "veri": "VeRi layout",
+    "msmt17": "MSMT17 layout",
+    "manifest": "Manifest",
+    "mot": "Tracker output",
+    "features": "Feature file",
+    "session": "Another session",
+}
+_SINGULAR = {
+    "items": "item",
+    "probes": "probe",
+    "cameras": "camera",
+    "tracks": "track",
+    "identities": "identity",
+}
+_SHOWN_FIELDS = ("key", "role", "camera", "time", "track", "identity", "truth", "box")
+
+
+@dataclass(frozen=True)
+class Preview:
+    format: str
+    counts: Mapping[str, int]
+    """Of items, probes, cameras, tracks and identities."""
+    sample: Sequence[Item]
+    """Spread over the whole source."""
+    feature_width: int | None
+    skipped: list[Skipped]
+    notes: list[str]
+    headers: Sequence[str]
+    columns: Mapping[str, str]
+
+    @property
+    def summary(self) -> str:
+        facts = [counted(n, _SINGULAR[name], name) for name, n in self.counts.items() if n]
+        facts += [f"{self.feature_width:,} values an item"] if self.feature_width else []
+        return f"{FORMAT_NAMES[self.format]}: {', '.join(facts) or 'no items'}."
+
+    def table(self) -> list[list[str]]:
+        """The sample as text under a header, without the fields that nothing fills."""
+        fields = [f for f in _SHOWN_FIELDS if any(getattr(item, f) for item in self.sample)]
+        return [fields, *([_text(getattr(item, f)) for f in fields] for item in self.sample)]
+
+
+def preview(
+    source: Path, progress: Progress = silent, kind: FeatureKind | None = None, **options: Any
+) -> Preview:
+    """`kind` is what the session holds already."""
+    asked = ImportOptions.of(options)
+    read = _read(source, asked)
+    if asked.model:
+        choose_recipe(asked, kind, {})  # For its questions and its checks.
+    total = len(read.items)
+    roles: Counter[str] = Counter()
+    distinct: dict[str, set[object]] = {"cameras": set(), "tracks": set(), "identities": set()}
+    cameras, tracks, identities = distinct.values()
+    for done, item in enumerate(read.items):
+        if done % 5000 == 0:
+            progress("Looking at the source", done, total)
+        roles[item.role] += 1
+        cameras.add(item.camera)
+        tracks.add(item.track and (item.camera, item.sequence, item.track))
+        identities.add(item.identity)
+    counts = {name: len(found - {None}) for name, found in distinct.items()}
+    shown = min(SAMPLE, total)
+    return Preview(
+        read.format,
+        {"items": total, "probes": roles["probe"], **counts},
+        [read.items[place * total // shown] for place in range(shown)],
+        None if read.features is None else read.features.shape[1],
+        read.skipped,
+        read.notes,
+        read.headers,
+        read.columns,
+    )
+
+
+def sample_pictures(sample: Sequence[Item], progress: Progress) -> list[bytes | ReidError]:
+    """A thumbnail for each item, or why it has none."""
+    pictures: list[bytes | ReidError] = []
+    for done, item in enumerate(sample):
+        progress("Looking at the images", done, len(sample))
+        try:
+            pictures.append(thumbnail(load_original(item)) if item.path else b"")
+        except ReidError as error:
+            pictures.append(error)
+    return pictures
+
+
+def _read(source: Path, options: ImportOptions) -> Source:
+    if not is_session(source):
+        return read_source(source, options)
+    with Session.open(source, read_only=True) as other:
+        return Source("session", other.items(), notes=["Its decisions come with it."])
+
+
+def _text(value: object) -> str:
+    if isinstance(value, tuple):
+        return "{2}×{3} at {0}, {1}".format(*value)
+    return "" if value is None else str(value)

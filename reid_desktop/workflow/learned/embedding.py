@@ -1,0 +1,158 @@
+"""Keeping the working space, and every item's place in it, in step with the gallery."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from reid_desktop.domain.arrays import Arrays, Floats, Ints
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.learning.hvil import second_moments
+from reid_desktop.learning.space.working_space import WorkingSpace, fit_space
+from reid_desktop.storage.array_file import Rows, checksum, under, within
+from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.storage.stores import Store
+
+GROWTH = 1.5
+"""The space is refitted when the items, or one camera's, have grown by this factor."""
+
+ALWAYS_REFIT_BELOW = 1000
+"""Fewer items span too little of the space to place newcomers well, and refit in a moment."""
+
+CAMERA_SLACK = 10
+
+
+class Projection(Protocol):
+    def project(self, features: Floats, cameras: Ints) -> Floats: ...
+
+    def to_arrays(self) -> Arrays: ...
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """The content of space.h5."""
+
+    arrays: Arrays
+
+    @property
+    def space(self) -> WorkingSpace:
+        return WorkingSpace.from_arrays(within("space", self.arrays))
+
+    @property
+    def vectors(self) -> Floats:
+        return self.arrays["vectors"]
+
+    @property
+    def moments(self) -> Floats:
+        return self.arrays["moments"]
+
+    @property
+    def epoch(self) -> int:
+        return int(self.arrays["epoch"])
+
+    @property
+    def fitted(self) -> int:
+        """How many items the space was fitted on: always the first."""
+        return int(self.arrays["fitted"])
+
+    @property
+    def generation(self) -> int:
+        """A hash of the space. What was learned under another one does not apply."""
+        return int(self.arrays["generation"])
+
+
+def current_embedding(store: Store, catalogue: Catalogue, progress: Progress = silent) -> Embedding:
+    """The stored embedding if it covers these items; otherwise it is extended or made anew."""
+    stored = _stored(store, len(catalogue))
+    if stored and len(stored.vectors) == len(catalogue):
+        return stored
+    # A lost file is rebuilt on the items it was fitted on, so the rankings stay what they were.
+    fitted = stored.fitted if stored else store.record.header.fitted
+    if _has_outgrown(catalogue, fitted):
+        stored, fitted = None, len(catalogue)
+    if stored:
+        vectors = _Projected(stored.space, catalogue, progress, stored.vectors)
+        return Embedding(store.write_derived("space", {**stored.arrays, "vectors": vectors}))
+    assert catalogue.kind
+    progress("Fitting the working space", 0, 1)
+    features = _FirstRows(catalogue, fitted)
+    space = fit_space(features, catalogue.cameras.codes[:fitted], catalogue.kind.blocks)
+    return embed(store, catalogue, space, fitted, progress)
+
+
+def embed(
+    store: Store, catalogue: Catalogue, space: Projection, fitted: int, progress: Progress = silent
+) -> Embedding:
+    sample = np.arange(0, fitted, 1 + fitted // 2000)
+    moments = second_moments(
+        space.project(catalogue.features[sample], catalogue.cameras.codes[sample])
+    )
+    epoch = np.array(store.record.header.epoch)
+    arrays: dict[str, Rows] = {
+        **under("space", space.to_arrays()),
+        "vectors": _Projected(space, catalogue, progress, np.empty((0, len(moments)), np.float32)),
+        "moments": moments,
+        "epoch": epoch,
+        "fitted": np.array(fitted),
+        "generation": np.array(checksum(epoch, moments, *space.to_arrays().values()), np.uint64),
+    }
+    return Embedding(store.write_derived("space", arrays))
+
+
+def _stored(store: Store, size: int) -> Embedding | None:
+    try:
+        arrays = dict(store.read_derived("space"))
+    except ReidError as error:
+        store.recoveries.append(f"{error} It was rebuilt from the gallery.")
+        return None
+    stored = Embedding(arrays)
+    fits = arrays and stored.epoch == store.record.header.epoch and len(stored.vectors) <= size
+    return stored if fits else None
+
+
+def _has_outgrown(catalogue: Catalogue, fitted: int) -> bool:
+    if len(catalogue) == fitted:
+        return False
+    if fitted < ALWAYS_REFIT_BELOW or len(catalogue) >= GROWTH * fitted:
+        return True
+    codes, names = catalogue.cameras
+    now, then = (
+        np.bincount(seen + 1, minlength=len(names) + 1) for seen in (codes, codes[:fitted])
+    )
+    return bool((now > GROWTH * then + CAMERA_SLACK)[1:].any())
+
+
+class _FirstRows:
+    def __init__(self, catalogue: Catalogue, count: int) -> None:
+        self._features = catalogue.features
+        self.shape = (count, *self._features.shape[1:])
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        return self._features[np.arange(self.shape[0])[rows]]
+
+
+class _Projected:
+    """The working vectors, made as they are written. Those in `known` are kept as they are."""
+
+    def __init__(
+        self, space: Projection, catalogue: Catalogue, progress: Progress, known: Floats
+    ) -> None:
+        self._space, self._catalogue, self._progress, self._known = (
+            space,
+            catalogue,
+            progress,
+            known,
+        )
+        self.shape = (len(catalogue), known.shape[1])
+
+    def __getitem__(self, rows: slice) -> Floats:
+        start, stop, _ = rows.indices(self.shape[0])
+        features, cameras = self._catalogue.features, self._catalogue.cameras.codes
+        parts = [self._known[start:stop]]
+        step = max(1, 4_000_000 // features.shape[1])
+        for first in range(max(start, len(self._known)), stop, step):
+            self._progress("Placing the items", first, self.shape[0])
+            some = slice(first, min(first + step, stop))
+            parts.append(self._space.project(features[some], cameras[some]))
+        return np.concatenate(parts, dtype=np.float32)

@@ -1,0 +1,61 @@
+"""A learned model: the metric and the ensemble in a file, to start another session from."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from reid_desktop.domain.arrays import Arrays, Floats
+from reid_desktop.domain.errors import DamagedFile, ReidError
+from reid_desktop.domain.items import FeatureKind
+from reid_desktop.learning.space.transfer import carried_over
+from reid_desktop.learning.space.working_space import WorkingSpace
+from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array, under, within
+from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.learned.embedding import Embedding
+from reid_desktop.workflow.learned.ensemble import Ensemble
+
+_SAMPLE = 3000
+
+
+def model_arrays(
+    kind: FeatureKind | None, embedding: Embedding, matrix: Floats, ensemble: Ensemble | None
+) -> Arrays:
+    return {
+        "kind": json_array(kind),
+        "matrix": matrix,
+        **under("space", embedding.space.to_arrays()),
+        **under("ensemble", ensemble.arrays if ensemble else {}),
+    }
+
+
+def read_model(path: Path) -> Arrays:
+    file = ArrayFile(path) if not path.is_dir() else {}
+    if "kind" not in file:
+        raise ReidError(f"{path} is not a learned model; export one with the format 'model'.")
+    model = dict(file)
+    try:
+        blank = np.zeros((1, from_json_array(model["kind"], FeatureKind).width), np.float32)
+        _space(model).project(blank, np.array([-1])) @ np.linalg.cholesky(model["matrix"])
+    except (KeyError, IndexError, ValueError, msgspec.DecodeError) as error:
+        raise DamagedFile(path, "its metric does not fit its features") from error
+    return model
+
+
+def kind_of(model: Arrays) -> FeatureKind | None:
+    """The only features that a session started from this model can take."""
+    return from_json_array(model["kind"], FeatureKind) if model else None
+
+
+def starting_matrix(model: Arrays, catalogue: Catalogue, embedding: Embedding) -> Floats | None:
+    """The model's metric, as it reads in this session's working space."""
+    if not model:
+        return None
+    rows = np.arange(0, embedding.fitted, 1 + embedding.fitted // _SAMPLE)
+    features, cameras = catalogue.features[rows], catalogue.cameras.codes[rows]
+    there = _space(model).recentred(features, cameras).project(features, cameras)
+    return carried_over(model["matrix"], there, embedding.vectors[rows])
+
+
+def _space(model: Arrays) -> WorkingSpace:
+    return WorkingSpace.from_arrays(within("space", model))

@@ -1,1 +1,0 @@
-"""Training the ensemble, and matching by it."""

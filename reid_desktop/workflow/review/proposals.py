@@ -1,0 +1,89 @@
+"""Automatic mode: ranking by the ensemble, and proposing matches for all the open probes."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.ensemble import Proposal
+from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.learning.ranking import Ranker, best_of_each, top_rows
+from reid_desktop.workflow.jobs import Snapshot, View
+from reid_desktop.workflow.learned.learner import Learner
+from reid_desktop.workflow.review.candidates import anchors_of, undecided
+from reid_desktop.workflow.summary import probe_rows
+from reid_desktop.workflow.workspace import Workspace
+
+CANDIDATES = 5
+"""Proposed for each probe."""
+
+
+def automatic_ranker(workspace: Workspace, anchors: Ints, *, exact: bool) -> Ranker:
+    """By the ensemble, or by the metric until there is one."""
+    if not workspace.ensemble:
+        return workspace.learner.ranker(anchors, exact=exact)
+    embedding, tracks = workspace.learner.embedding, workspace.ledger.identities.tracks
+    placement = workspace.ensemble.placement(workspace.catalogue, embedding, tracks, silent)
+    return partial(_best, next(placement.scores([anchors])))
+
+
+def propose(snapshot: Snapshot, progress: Progress) -> list[list[Proposal]]:
+    """The best candidates of each open probe that has any; the surest probe first."""
+    probes, key, found = _open_probes(snapshot).tolist(), snapshot.catalogue.key, []
+    rankers = _rankers(snapshot, [anchors_of(snapshot, probe) for probe in probes], progress)
+    for done, (probe, rank) in enumerate(zip(probes, rankers, strict=True)):
+        progress("Matching the open probes", done, len(probes))
+        rows, scores = best_of_each(rank, snapshot.labels, undecided(snapshot, probe), CANDIDATES)
+        best = enumerate(zip(rows.tolist(), scores.tolist(), strict=True), start=1)
+        found.append([Proposal(key(probe), key(row), at, score) for at, (row, score) in best])
+    return sorted(filter(None, found), key=lambda proposals: -proposals[0].score)
+
+
+def waiting(view: View, proposed: Sequence[Sequence[Proposal]], count: int) -> list[Proposal]:
+    """The `count` surest proposals that no verdict has answered, at most one a probe."""
+    ended, found = view.ledger.has_ended(), dict[frozenset[int], Proposal]()
+    for proposals in proposed:
+        if sum(one.score >= proposals[0].score for one in found.values()) >= count:
+            break
+        probe = view.catalogue.find(proposals[0].probe)
+        if probe is not None and not ended[probe]:
+            for item, proposal in islice(_unanswered(view, probe, proposals), 1):
+                # In a pool, two items that propose each other are one question.
+                found.setdefault(frozenset(view.ledger.identities.labels[[probe, item]]), proposal)
+    return sorted(found.values(), key=lambda one: -one.score)[:count]
+
+
+def _unanswered(
+    view: View, probe: int, proposals: Sequence[Proposal]
+) -> Iterator[tuple[int, Proposal]]:
+    allowed = undecided(view, probe)
+    allowed[view.ledger.identities.with_members(view.ledger.judged_unsure(probe))] = False
+    for proposal in proposals:
+        if (item := view.catalogue.find(proposal.item)) is not None and allowed[item]:
+            yield item, proposal
+
+
+def _rankers(snapshot: Snapshot, searches: Sequence[Ints], progress: Progress) -> Iterator[Ranker]:
+    if snapshot.ensemble and searches:
+        tracks = snapshot.ledger.identities.tracks
+        placed = snapshot.ensemble.placement(
+            snapshot.catalogue, snapshot.embedding, tracks, progress
+        )
+        return (partial(_best, scores) for scores in placed.scores(searches))
+    start = snapshot.metric.start
+    learner = Learner(snapshot.embedding, snapshot.ledger, snapshot.record.metric, start)
+    return (learner.ranker(anchors, exact=True) for anchors in searches)
+
+
+def _best(scores: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+    rows = top_rows(scores, allowed, count)
+    return rows, scores[rows]
+
+
+def _open_probes(view: View) -> Ints:
+    """One for each identity that no decision has settled."""
+    probes = probe_rows(view)
+    probes = probes[~view.ledger.has_ended()[probes]]
+    return probes[np.sort(np.unique(view.ledger.identities.labels[probes], return_index=True)[1])]

@@ -1,1 +1,0 @@
-"""Joining colleagues' sessions."""

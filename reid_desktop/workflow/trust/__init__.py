@@ -1,1 +1,0 @@
-"""Erasing, verifying, and keeping track of the originals."""

@@ -1,0 +1,43 @@
+"""Checking that a session is what was written, and that its log explains what it learned."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.progress import Progress
+from reid_desktop.storage.array_file import ArrayFile
+from reid_desktop.workflow.learned.learner import Learner
+from reid_desktop.workflow.originals import changed_originals
+from reid_desktop.workflow.workspace import Workspace
+
+
+@dataclass
+class Verification:
+    files: int
+    events: int
+    missing_originals: int = 0
+    """No fault: a session works without them."""
+    problems: list[str] = field(default_factory=list)
+
+
+def verify(workspace: Workspace, progress: Progress) -> Verification:
+    files = workspace.store.files()
+    found = Verification(len(files), len(workspace.log.events))
+    for done, path in enumerate(files):
+        progress("Checking the files", done, len(files))
+        try:
+            dict(ArrayFile(path))  # Reading an array checks it.
+        except ReidError as error:
+            found.problems.append(str(error))
+    if found.problems or not len(workspace.catalogue):
+        return found
+    progress("Replaying the log", 0, 1)
+    learner = workspace.learner
+    replay = Learner(learner.embedding, workspace.ledger, None, learner.metric.start)
+    # Another processor may round an update differently.
+    if not np.allclose(replay.metric.matrix, learner.metric.matrix, atol=1e-3):
+        found.problems.append("The stored metric is not what the log's verdicts teach.")
+    changed, found.missing_originals = changed_originals(workspace.catalogue, progress)
+    found.problems += [f"{path} has changed since it was imported." for path in changed]
+    return found

@@ -1,0 +1,256 @@
+"""An open session's state, and the only ways to change it: a step, undo, redo and a setting."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from reid_desktop.domain.actions import Action, Detach, Entry, Finish, Judge, Link, Number, Retract
+from reid_desktop.domain.arrays import Arrays
+from reid_desktop.domain.errors import DamagedFile, ReidError
+from reid_desktop.domain.ledger import Ledger
+from reid_desktop.domain.log import Event, FeedbackLog, Redo, Setting, Step, Undo
+from reid_desktop.learning.hashing.index import HashIndex
+from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.storage.record import Header, Record
+from reid_desktop.storage.shard import Shard
+from reid_desktop.storage.stores import ExportedStore, Store
+from reid_desktop.workflow.learned.embedding import current_embedding
+from reid_desktop.workflow.learned.ensemble import Ensemble
+from reid_desktop.workflow.learned.learner import Learner
+from reid_desktop.workflow.learned.models import starting_matrix
+from reid_desktop.workflow.learned.stored_index import current_index, keep_index
+
+
+class Workspace:
+    def __init__(self, store: Store, operator: str) -> None:
+        self.store, self.operator = store, operator
+        self.learns = True
+        self._halfway = False
+        self._load()
+
+    def close(self) -> None:
+        try:
+            if self.store.has_unfolded_events:
+                with suppress(ReidError):  # The journal still has everything.
+                    self.save()
+        finally:
+            self.store.close()
+
+    def restart_from(self, record: Record, shards: list[Shard]) -> None:
+        """Replace the session's log and gallery together."""
+        self.require_writable()
+        # Should this stop halfway, no later write may pair the old state with the new files.
+        self._halfway = True
+        try:
+            self.store.save(record)
+        except ReidError:
+            self._halfway = False
+            raise
+        self.store.shards = shards
+        self._load()
+        self._halfway = False
+
+    def _load(self) -> None:
+        """Take the state from the store's record, and the events logged after it."""
+        record = self.store.record
+        self.ensemble = Ensemble.of(record)
+        try:
+            self.log = FeedbackLog(record.events)
+            self._derive(record.header.generation, record.metric)
+            for event in self.store.later_events:
+                self._follow(event)
+        except IndexError as error:
+            raise DamagedFile(self.store.path, "its log does not fit its items") from error
+        self.store.later_events = []
+        self._adjust()
+
+    def refresh(self) -> None:
+        """Take in the items that an import has stored."""
+        if len(self.store.shards) != len(self.catalogue.shards) and not self._halfway:
+            record = self.record()
+            self._derive(record.header.generation, record.metric)
+            self._adjust()
+            self.save()
+
+    def _derive(self, generation: int, learned: Arrays) -> None:
+        catalogue = Catalogue(self.store.shards)
+        ledger = replayed(catalogue, self.log)
+        learner = None
+        if len(catalogue):
+            embedding = current_embedding(self.store, catalogue)
+            applies = embedding.generation == generation
+            start = starting_matrix(self.store.record.model, catalogue, embedding)
+            learner = Learner(embedding, ledger, learned if applies else None, start)
+            learner.use_index(current_index(self.store, embedding))
+        else:  # Everyone was erased, and nothing will be written over these.
+            self.store.drop_derived("space")
+            self.store.drop_derived("index")
+        self.catalogue, self.ledger, self._learner = catalogue, ledger, learner
+
+    @property
+    def learner(self) -> Learner:
+        if self._learner is None:
+            raise ReidError(f"{self.store.path} has no items yet; import some first.")
+        return self._learner
+
+    def record(self) -> Record:
+        stored = self.store.record
+        header = Header(stored.header.folded, stored.header.epoch)
+        metric: Arrays = {}
+        if self._learner:
+            embedding, metric = self._learner.embedding, self._learner.metric.to_arrays()
+            shards = len(self.catalogue.shards)
+            header = Header(
+                header.folded, header.epoch, shards, embedding.fitted, embedding.generation
+            )
+        return replace(stored, header=header, events=self.log.events.copy(), metric=metric)
+
+    def save(self, **parts: Any) -> None:
+        """Rewrite session.h5, with these parts of its record replaced."""
+        self.require_writable()
+        self.store.save(replace(self.record(), **parts))
+
+    def adopt_ensemble(self, ensemble: Ensemble) -> None:
+        if ensemble.arrays["epoch"] != self.store.record.header.epoch:
+            raise ReidError("An identity was erased during training; train again without it.")
+        self.save(ensemble=ensemble.arrays)
+        self.ensemble = ensemble
+
+    def adopt_index(self, index: HashIndex, generation: int) -> None:
+        self.require_index_writable()
+        self.learner.use_index(keep_index(self.store, self.learner.embedding, index, generation))
+
+    def drop_index(self) -> None:
+        self.require_index_writable()
+        self.learner.use_index(None)
+        self.store.drop_derived("index")
+
+    def require_index_writable(self) -> None:
+        if not isinstance(self.store, ExportedStore):  # Its index is a file of its own.
+            self.require_writable()
+
+    def require_writable(self) -> None:
+        if self.store.read_only:
+            raise ReidError(f"{self.store.path} is open read-only.")
+        if self._halfway:
+            raise ReidError(f"A change to {self.store.path} was interrupted; close and reopen it.")
+
+    @contextmanager
+    def step(self, *, merged: bool = False) -> Iterator["Draft"]:
+        """Actions take effect as they are drafted. At the end all are on disk, or none is left."""
+        self.require_writable()
+        draft = Draft(self)
+        self.ledger.begin_step()
+        try:
+            yield draft
+            draft.name_the_nameless()
+            step = Step(tuple(draft.entries), merged)
+            self.store.append(step)
+        except BaseException:
+            self._revert(Step(tuple(draft.entries)))
+            raise
+        self.log.append(step)
+
+    def undo(self) -> Step | None:
+        if not self.log.done:
+            return None
+        self._commit(Undo(self.operator, now()))
+        return self.log.undone[-1]
+
+    def redo(self) -> Step | None:
+        if not self.log.undone:
+            return None
+        self._commit(Redo(self.operator, now()))
+        return self.log.done[-1]
+
+    def remember(self, name: str, value: object) -> None:
+        if self.log.settings.get(name) != value:
+            self._commit(Setting(name, value))
+            if name in ("clock_offsets", "moves"):
+                self._adjust()
+
+    def apply(self, entry: Entry) -> None:
+        self._relearn_from(self.ledger.first_affected([entry]))
+        self.ledger.apply(entry)
+
+    def _commit(self, event: Event) -> None:
+        self.require_writable()
+        self.store.append(event)
+        self._halfway = True  # After a Ctrl+C here, only the journal is right.
+        self._follow(event)
+        self._halfway = False
+
+    def _follow(self, event: Event) -> None:
+        self.log.append(event)
+        if isinstance(event, Undo):
+            self._revert(self.log.undone[-1])
+        elif isinstance(event, Step | Redo):
+            self.ledger.begin_step()
+            for entry in self.log.done[-1].entries:
+                self.apply(entry)
+
+    def _revert(self, step: Step) -> None:
+        self.ledger.revert_step()
+        self._relearn_from(self.ledger.first_affected(step.entries))
+
+    def _relearn_from(self, number: int) -> None:
+        if self._learner:
+            self._learner.relearn_from(number)
+
+    def _adjust(self) -> None:
+        settings = self.log.settings
+        offsets, moves = settings.get("clock_offsets", {}), settings.get("moves", [])
+        self.catalogue = self.catalogue.adjusted(offsets, moves)
+
+
+class Draft:
+    """A step that is being put together."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.entries: list[Entry] = []
+        self._regrouped: list[int] = []
+
+    def do(self, action: Action) -> None:
+        self.add(Entry(secrets.randbits(63), self.workspace.operator, now(), action))
+
+    def add(self, entry: Entry) -> None:
+        ledger = self.workspace.ledger
+        match action := entry.action:
+            case Judge(kind="match") | Link() | Finish():
+                self._regrouped.append(action.row)
+            case Detach():
+                self._regrouped += ledger.identities.members(action.items[0]).tolist()
+            case Retract():
+                judge = ledger.rulings[action.verdict].judge
+                self._regrouped += judge.row, judge.item
+        self.entries.append(entry)
+        self.workspace.apply(entry)
+
+    def name_the_nameless(self) -> None:
+        ledger = self.workspace.ledger
+        for label in dict.fromkeys(ledger.identities.labels[self._regrouped].tolist()):
+            if ledger.names.needs_number(label):
+                self.do(Number(label, ledger.names.free_serial()))
+
+
+def replayed(catalogue: Catalogue, log: FeedbackLog) -> Ledger:
+    ledger = Ledger(catalogue.tracks, catalogue.imported_names)
+    for step in log.done:
+        ledger.apply_step(step)
+    ledger.names.highest_serial = highest_serial(log)
+    return ledger
+
+
+def highest_serial(log: FeedbackLog) -> int:
+    """The last automatic name ever given, even if it has since been undone or erased."""
+    actions = (entry.action for step in log.steps() for entry in step.entries)
+    serials = (action.serial for action in actions if isinstance(action, Number))
+    return max([int(log.settings.get("highest_serial", 0)), *serials])
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
