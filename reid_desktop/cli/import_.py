@@ -139,11 +139,11 @@ def _session_if_filled(path: Path, model: Path | None) -> Iterator["Session"]:
 
 @contextmanager
 def _questions_as_flags() -> Iterator[None]:
-    from reid_desktop.importers.source import Question
+    from reid_desktop.importers.source import OptionNeeded
 
     try:
         yield
-    except Question as question:
+    except OptionNeeded as question:
         option, _, field = question.option.partition(".")
         flag = f"--column {field}=HEADER" if field else f"--{option.replace('_', '-')}"
         raise ReidError(question.asking_for(flag)) from question

@@ -15,26 +15,26 @@ from reid_desktop.features.files import Unreadable
 from reid_desktop.features.network import Model
 
 
-class Entry(NamedTuple):
+class PendingItem(NamedTuple):
     row: int
     """The item's place in its source."""
     item: Item
     fingerprint: int
 
 
-class Picture(NamedTuple):
+class SourceImage(NamedTuple):
     """An image file's bytes, with the items to cut from it; or one crop of a video, already cut."""
 
     content: bytes | Image.Image
-    entries: list[Entry]
+    entries: list[PendingItem]
 
 
 @dataclass
 class Extracted:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PendingItem] = field(default_factory=list)
     thumbnails: list[bytes] = field(default_factory=list)
     features: Floats = field(default_factory=lambda: np.empty((0, 0), np.float16))
-    failures: list[tuple[Entry, str]] = field(default_factory=list)
+    failures: list[tuple[PendingItem, str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Recipe:
         return 2 * self.kind.width + 6000
 
 
-def extract(recipe: Recipe, pictures: Sequence[Picture]) -> Extracted:
+def extract(recipe: Recipe, pictures: Sequence[SourceImage]) -> Extracted:
     parts = [(recipe.model.preset.size, recipe.model.describe)] if recipe.model else []
     parts += [(descriptor.SIZE, descriptor.describe)] if recipe.built_in else []
     sizes = [size for size, _ in parts]
@@ -76,7 +76,7 @@ def extract(recipe: Recipe, pictures: Sequence[Picture]) -> Extracted:
     return done
 
 
-def check_preset(model: Model, pictures: Sequence[Picture]) -> None:
+def check_preset(model: Model, pictures: Sequence[SourceImage]) -> None:
     size = model.preset.size
     crops = [crop.resize(size) for one in pictures for _, crop in _crops(one, max(size), [])]
     if crops:
@@ -84,8 +84,8 @@ def check_preset(model: Model, pictures: Sequence[Picture]) -> None:
 
 
 def _crops(
-    picture: Picture, enough: int, failures: list[tuple[Entry, str]]
-) -> Iterator[tuple[Entry, Image.Image]]:
+    picture: SourceImage, enough: int, failures: list[tuple[PendingItem, str]]
+) -> Iterator[tuple[PendingItem, Image.Image]]:
     content, entries = picture
     if not isinstance(content, bytes):
         yield entries[0], content

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.importers.source import Question
+from reid_desktop.importers.source import OptionNeeded
 from reid_desktop.importers.table import Row, Table
 
 # Only names that can mean one thing. An 'id' or a 'label' could be a key, an identity or a truth.
@@ -60,7 +60,7 @@ def map_columns(headers: Sequence[str], chosen: Mapping[str, str], path: Path) -
             found = exact or [header for header in free if plain(header) in _OTHER_NAMES[field]]
             if len(found) > 1:
                 question = f"More than one column of {path} could be the {field}"
-                raise Question(question, f"columns.{field}", found)
+                raise OptionNeeded(question, f"columns.{field}", found)
             if found:
                 columns[field] = found[0]
     return _with_whole_box(columns, headers, path)
@@ -71,7 +71,7 @@ def _chosen(field: str, name: str, headers: Sequence[str], path: Path) -> str:
         raise ReidError(f"A column can fill {', '.join(FIELDS)}, but not {field!r}.")
     found = [name] if name in headers else [h for h in headers if plain(h) == plain(name)]
     if len(found) != 1:
-        raise Question(f"{path} has no column {name!r}", f"columns.{field}", headers)
+        raise OptionNeeded(f"{path} has no column {name!r}", f"columns.{field}", headers)
     return found[0]
 
 
@@ -82,5 +82,5 @@ def _with_whole_box(columns: dict[str, str], headers: Sequence[str], path: Path)
     # A position or a size alone is something else: a place on a map, the size of the image.
     if not box and len(present) > 2:
         missing = next(field for field in BOX_BY_SIZE if field not in present)
-        raise Question(f"The boxes in {path} have no {missing}", f"columns.{missing}", headers)
+        raise OptionNeeded(f"The boxes in {path} have no {missing}", f"columns.{missing}", headers)
     return {field: name for field, name in columns.items() if field in box or field not in present}

@@ -8,7 +8,14 @@ from pathlib import Path
 from reid_desktop.domain.items import Item, Role, Skipped
 from reid_desktop.features.files import reading
 from reid_desktop.importers.folder import Listing, list_folder
-from reid_desktop.importers.source import Format, ImportOptions, LazyItems, Source, Split, packed
+from reid_desktop.importers.source import (
+    Format,
+    ImportOptions,
+    LazyItems,
+    ParsedSource,
+    Split,
+    packed,
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Layout:
     def names_all(self, listing: Listing) -> bool:
         return bool(listing.images) and all(map(self._fields, listing.images))
 
-    def read_root(self, root: Path, options: ImportOptions) -> Source:
+    def read_root(self, root: Path, options: ImportOptions) -> ParsedSource:
         whole = Listing()
         for folder, split in self.folders.items():
             if (root / folder).is_dir() and _wanted(split, options):
@@ -35,7 +42,7 @@ class Layout:
                 whole.skipped += (Skipped(f"{folder}/{name}", why) for name, why in part.skipped)
         return self.read(root, whole)
 
-    def read(self, root: Path, listing: Listing) -> Source:
+    def read(self, root: Path, listing: Listing) -> ParsedSource:
         def split_of(name: str) -> Split | None:
             return self.folders.get(name.partition("/")[0] if "/" in name else root.name)
 
@@ -56,7 +63,7 @@ class Layout:
         if odd := sum(not self._fields(name) for name in listing.images):
             notes.append(f"Images whose names give no person and camera: {odd:,}.")
         items = LazyItems(len(listing.images), item)
-        return Source(self.format, items, skipped=listing.skipped, notes=notes)
+        return ParsedSource(self.format, items, skipped=listing.skipped, notes=notes)
 
     def _fields(self, name: str) -> re.Match[str] | None:
         return self.name.match(name.rpartition("/")[2])
@@ -86,7 +93,7 @@ def is_msmt17(folder: Path) -> bool:
     return any((folder / name).is_file() for name in _MSMT_LISTS)
 
 
-def read_msmt17(root: Path, options: ImportOptions) -> Source:
+def read_msmt17(root: Path, options: ImportOptions) -> ParsedSource:
     skipped: list[Skipped] = []
 
     def items() -> Iterator[Item]:
@@ -95,7 +102,7 @@ def read_msmt17(root: Path, options: ImportOptions) -> Source:
                 role = role_in(split, _wanted("query", options))
                 yield from _msmt_items(root / name, split, role, skipped)
 
-    return Source("msmt17", packed(items()), skipped=skipped)
+    return ParsedSource("msmt17", packed(items()), skipped=skipped)
 
 
 def _msmt_items(listed: Path, split: Split, role: Role, skipped: list[Skipped]) -> Iterator[Item]:

@@ -9,7 +9,7 @@ from typing import get_args
 
 from dateutil import parser
 
-from reid_desktop.importers.source import DateOrder, Question
+from reid_desktop.importers.source import DateOrder, OptionNeeded
 
 _ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})[-/.:年] ?(\d\d?)[-/.:月] ?(\d\d?)(?!\d)日?")
@@ -30,13 +30,13 @@ def settle_order(texts: Iterable[str], path: Path) -> DateOrder:
         possible &= readings.keys()
         if not possible:
             question = f"The dates in {path} are not all in one order (see {text!r})"
-            raise Question(question, "date_order", _ORDERS)
+            raise OptionNeeded(question, "date_order", _ORDERS)
         if len({readings[order] for order in possible}) > 1:
             doubtful = doubtful or text
     choices = [order for order in _ORDERS if order in possible]
     if doubtful and len(choices) > 1:
         question = f"The date {doubtful!r} in {path} can be read in more than one order"
-        raise Question(question, "date_order", choices)
+        raise OptionNeeded(question, "date_order", choices)
     return choices[0]
 
 

@@ -12,14 +12,14 @@ from reid_desktop.importers import datasets, folder, mot
 from reid_desktop.importers.feature_files import ARRAY_SUFFIXES, read_feature_file, read_features
 from reid_desktop.importers.feature_tables import read_feature_table
 from reid_desktop.importers.manifest import Manifest
-from reid_desktop.importers.source import Format, ImportOptions, LazyItems, Source, label
+from reid_desktop.importers.source import Format, ImportOptions, LazyItems, ParsedSource, label
 from reid_desktop.importers.table import Table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 _LAYOUTS = (datasets.MARKET, datasets.VERI)
 
 
-def read_source(path: Path, options: ImportOptions) -> Source:
+def read_source(path: Path, options: ImportOptions) -> ParsedSource:
     """What an import would add. No image is opened yet, and nothing is written."""
     path = path.absolute()
     with file_errors("read", path):
@@ -33,7 +33,7 @@ def read_source(path: Path, options: ImportOptions) -> Source:
     return _with_overrides(source, options)
 
 
-def _read_folder(root: Path, options: ImportOptions) -> Source:
+def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
     format = options.format or ("folder" if options.folders else None)
     _require_among(format, ("folder", "market", "veri", "msmt17", "mot"), root, "a folder")
     if format == "msmt17" or (not format and datasets.is_msmt17(root)):
@@ -55,7 +55,7 @@ def _read_folder(root: Path, options: ImportOptions) -> Source:
     return folder.read_folder(root, listing, options)
 
 
-def _read_file(path: Path, options: ImportOptions) -> Source:
+def _read_file(path: Path, options: ImportOptions) -> ParsedSource:
     format, suffix = options.format, path.suffix.lower()
     _require_among(format, ("image", "manifest", "mot", "features"), path, "a file")
     if format == "image" or (not format and suffix in IMAGE_SUFFIXES):
@@ -71,7 +71,7 @@ def _read_file(path: Path, options: ImportOptions) -> Source:
     return _read_table(Table(path, options.encoding), options)
 
 
-def _read_table(table: Table, options: ImportOptions) -> Source:
+def _read_table(table: Table, options: ImportOptions) -> ParsedSource:
     format = options.format
     if options.features:
         return Manifest(table, options).read(read_features(Path(options.features), options))
@@ -89,7 +89,7 @@ def _require_among(format: Format | None, fitting: tuple[Format, ...], path: Pat
         raise ReidError(f"{path} is {it}, so it cannot be read as {format}.")
 
 
-def _with_overrides(source: Source, options: ImportOptions) -> Source:
+def _with_overrides(source: ParsedSource, options: ImportOptions) -> ParsedSource:
     """The role and camera that the user gave for the whole source."""
     camera = None if options.camera is None else label(str(options.camera))
     if not (camera or options.role):

@@ -19,7 +19,7 @@ from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable, reading
 from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.datasets import role_in
 from reid_desktop.importers.feature_tables import read_feature_table
-from reid_desktop.importers.source import ImportOptions, LazyItems, Question, Source
+from reid_desktop.importers.source import ImportOptions, LazyItems, OptionNeeded, ParsedSource
 from reid_desktop.importers.table import Table
 from reid_desktop.storage.hdf5 import is_hdf5, most_bytes, read_hdf5
 
@@ -127,7 +127,7 @@ def read_features(path: Path, options: ImportOptions | None = None) -> Floats:
     return features
 
 
-def read_feature_file(path: Path, options: ImportOptions) -> Source:
+def read_feature_file(path: Path, options: ImportOptions) -> ParsedSource:
     arrays = read_arrays(path)
     chosen = _feature_arrays(arrays, options.variable, path)
     parts = [_read_part(name, arrays, path, options, alone=len(chosen) == 1) for name in chosen]
@@ -143,7 +143,7 @@ def read_feature_file(path: Path, options: ImportOptions) -> Source:
         lambda row: first.items[row] if row < seam else second.items[row - seam],
     )
     notes = first.notes + second.notes
-    return Source("features", items, np.concatenate(features), notes=notes, named=first.named)
+    return ParsedSource("features", items, np.concatenate(features), notes=notes, named=first.named)
 
 
 def _meaning(name: str) -> _Meaning:
@@ -162,17 +162,21 @@ def _feature_arrays(arrays: Named, variable: str | None, path: Path) -> list[str
         raise Unreadable(path, "it holds no table of numbers")
     if variable:
         if variable not in numeric:
-            raise Question(f"{path} has no numbers called {variable!r}", "variable", found)
+            raise OptionNeeded(f"{path} has no numbers called {variable!r}", "variable", found)
         return [variable]
     by_role = {_ROLE_OF.get(_meaning(name).group): name for name in found}
     if {"probe", "gallery"} <= by_role.keys():
         return [by_role["probe"], by_role["gallery"]]
     if len(found) > 1:
-        raise Question(f"More than one array in {path} could be the features", "variable", found)
+        raise OptionNeeded(
+            f"More than one array in {path} could be the features", "variable", found
+        )
     return found
 
 
-def _read_part(name: str, arrays: Named, path: Path, options: ImportOptions, alone: bool) -> Source:
+def _read_part(
+    name: str, arrays: Named, path: Path, options: ImportOptions, alone: bool
+) -> ParsedSource:
     group, values = _meaning(name).group, _as_matrix(arrays[name])
     others = {
         other: array.ravel()
@@ -201,7 +205,7 @@ def _read_part(name: str, arrays: Named, path: Path, options: ImportOptions, alo
     prefix = group if group in _ROLE_OF else path.stem
     features = checked_features(values, whose)
     items = given_items(len(values), columns, whose, lambda row: f"{prefix}/{row}")
-    return Source("features", items, features, notes=notes, named="key" in columns)
+    return ParsedSource("features", items, features, notes=notes, named="key" in columns)
 
 
 def _as_matrix(array: NDArray[Any]) -> NDArray[Any]:

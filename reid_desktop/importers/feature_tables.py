@@ -13,7 +13,7 @@ from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.columns import header_row, map_columns, plain
 from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.numerals import is_number
-from reid_desktop.importers.source import ImportOptions, Source
+from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.importers.table import Row, Table
 
 _NUMBERED = re.compile(r"(\D*)(\d+)")
@@ -21,7 +21,7 @@ _USUAL_STEMS = ("", "f", "feat", "feature", "features", "emb", "embedding", "dim
 _TOO_MANY_FOR_FIELDS = 16
 
 
-def read_feature_table(table: Table, options: ImportOptions) -> Source | None:
+def read_feature_table(table: Table, options: ImportOptions) -> ParsedSource | None:
     """None if the table holds no features."""
     if _is_bare(table):
         return _read_bare(table)
@@ -43,7 +43,7 @@ def _is_bare(table: Table) -> bool:
     return len(values) > 1 and all(map(is_number, values)) and not counts
 
 
-def _read_bare(table: Table) -> Source:
+def _read_bare(table: Table) -> ParsedSource:
     width, named = len(table.head[0].cells), not is_number(table.head[0].cells[0])
     features = _numbers(table, table, range(named, width), width)
     whole = (features == features.round()).all(axis=0)
@@ -55,7 +55,7 @@ def _read_bare(table: Table) -> Source:
     whose, stem = f"The features in {table.path}", table.path.stem
     items = given_items(len(features), columns, whose, lambda row: f"{stem}/{row}")
     notes = [f"{table.path.name} has no header, so each row is one item's features."]
-    return Source("features", items, features, notes=notes, named=named)
+    return ParsedSource("features", items, features, notes=notes, named=named)
 
 
 def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[int]:

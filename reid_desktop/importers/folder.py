@@ -13,7 +13,7 @@ from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.importers.source import (
     ImportOptions,
     LazyItems,
-    Source,
+    ParsedSource,
     crop_key,
     label,
     pixel_box,
@@ -55,7 +55,7 @@ def list_folder(root: Path) -> Listing:
     return listing
 
 
-def read_folder(root: Path, listing: Listing, options: ImportOptions) -> Source:
+def read_folder(root: Path, listing: Listing, options: ImportOptions) -> ParsedSource:
     def item(row: int) -> Item:
         name = listing.images[row]
         folder = label(name.partition("/")[0]) if "/" in name else None
@@ -70,15 +70,15 @@ def read_folder(root: Path, listing: Listing, options: ImportOptions) -> Source:
     if options.folders is None and any("/" in name for name in listing.images):
         notes.append("Subfolder names are not used unless you say they are identities or cameras.")
     items = LazyItems(len(listing.images), item)
-    return Source("folder", items, skipped=listing.skipped, notes=notes)
+    return ParsedSource("folder", items, skipped=listing.skipped, notes=notes)
 
 
-def read_image(path: Path, options: ImportOptions) -> Source:
+def read_image(path: Path, options: ImportOptions) -> ParsedSource:
     try:
         box = pixel_box(*options.box) if options.box else None
     except ValueError as error:
         raise ReidError(f"Cannot cut a crop from {path}: {error}.") from error
-    return Source("image", [Item(key=crop_key(path.name, box), path=path, box=box)])
+    return ParsedSource("image", [Item(key=crop_key(path.name, box), path=path, box=box)])
 
 
 def _walk(folder: Path, prefix: str, visited: set[Path], skipped: list[Skipped]) -> Iterator[str]:

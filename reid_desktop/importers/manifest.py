@@ -23,8 +23,8 @@ from reid_desktop.importers.numerals import Numerals
 from reid_desktop.importers.source import (
     DateOrder,
     ImportOptions,
-    Question,
-    Source,
+    OptionNeeded,
+    ParsedSource,
     crop_key,
     label,
     packed,
@@ -67,11 +67,11 @@ class Manifest:
     def rows(self) -> Iterator[Row]:
         return (row for row in self._table if row.line > self._header.line)
 
-    def read(self, features: Floats | None = None) -> Source:
+    def read(self, features: Floats | None = None) -> ParsedSource:
         """The items, and with `features` (a row for each row of the table) those that go along."""
         path = self._table.path
         if features is None and "path" not in self._columns:
-            raise Question(f"No column of {path} is called path", "columns.path", self._headers)
+            raise OptionNeeded(f"No column of {path} is called path", "columns.path", self._headers)
         skipped: dict[int, Skipped] = {}
         items = packed(self._items(skipped, needs_image=features is None))
         if features is not None:
@@ -82,7 +82,7 @@ class Manifest:
                 )
             if skipped:
                 features = features[[row for row in range(rows) if row not in skipped]]
-        return Source(
+        return ParsedSource(
             "manifest",
             items,
             features,

@@ -17,7 +17,13 @@ from reid_desktop.features.files import Unreadable
 from reid_desktop.importers.columns import plain
 from reid_desktop.importers.numerals import Numerals, is_number
 from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording, namesake
-from reid_desktop.importers.source import ImportOptions, Question, Source, packed, pixel_box
+from reid_desktop.importers.source import (
+    ImportOptions,
+    OptionNeeded,
+    ParsedSource,
+    packed,
+    pixel_box,
+)
 from reid_desktop.importers.table import Table
 
 _LINE, _FRAME, _TRACK, _BOX, _CONFIDENCE, _CLASS, _VISIBILITY = 0, 1, 2, slice(3, 7), 7, 8, 9
@@ -53,9 +59,9 @@ def box_files(folder: Path) -> list[Path]:
     return natsorted(sequences or filter(_has_namesake_frames, folder.glob("[!.]*.txt")))
 
 
-def read_mot_files(paths: list[Path], options: ImportOptions) -> Source:
+def read_mot_files(paths: list[Path], options: ImportOptions) -> ParsedSource:
     parts = [read_mot(Table(path, options.encoding), options) for path in paths]
-    return Source(
+    return ParsedSource(
         "mot",
         packed(chain.from_iterable(part.items for part in parts)),
         skipped=[skipped for part in parts for skipped in part.skipped],
@@ -63,11 +69,11 @@ def read_mot_files(paths: list[Path], options: ImportOptions) -> Source:
     )
 
 
-def read_mot(table: Table, options: ImportOptions) -> Source:
+def read_mot(table: Table, options: ImportOptions) -> ParsedSource:
     skipped: list[Skipped] = []
     rows = _read_rows(table, skipped)
     if not len(rows):
-        return Source("mot", [], skipped=skipped)
+        return ParsedSource("mot", [], skipped=skipped)
     recording = find_recording(table.path, options, lowest_frame=int(rows[:, _FRAME].min()))
     notes = [f"{recording.name}: boxes from {table.path.name}, frames from {recording.path.name}."]
     if (ignored := _ignored(rows, table.path)).any():
@@ -83,7 +89,7 @@ def read_mot(table: Table, options: ImportOptions) -> Source:
     spans = spans[np.argsort(rows[spans.sum(axis=1) // 2, _FRAME], kind="stable")]
     sequence = _sequence_name(rows, recording)
     items = (_item(rows[first:last], recording, sequence, options) for first, last in spans)
-    return Source("mot", packed(items), skipped=skipped, notes=notes)
+    return ParsedSource("mot", packed(items), skipped=skipped, notes=notes)
 
 
 def _boxes_file(folder: Path) -> Path:
@@ -220,7 +226,7 @@ def _time(played: int, recording: Recording, options: ImportOptions) -> datetime
     if not (start := as_time(options.start, "Cannot use the option start")):
         return None
     if not (rate := options.fps or recording.rate):
-        raise Question(f"{recording.path} has no frame rate to count times by", "fps")
+        raise OptionNeeded(f"{recording.path} has no frame rate to count times by", "fps")
     try:
         return start + timedelta(seconds=(played - 1) / rate)
     except OverflowError:

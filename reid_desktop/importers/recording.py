@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reid_desktop.features.files import VIDEO_SUFFIXES, Unreadable, is_video, reading
 from reid_desktop.importers.folder import list_folder
-from reid_desktop.importers.source import ImportOptions, Question
+from reid_desktop.importers.source import ImportOptions, OptionNeeded
 
 SEQUENCE_INFO = "seqinfo.ini"
 _FRAME_FOLDERS = ("img1", "frames")
@@ -63,7 +63,7 @@ def find_recording(boxes: Path, options: ImportOptions, lowest_frame: int) -> Re
     if 0 in images:
         if first is None:
             question = f"The images in {path} count from 0, and {boxes.name} may count from 0 or 1"
-            raise Question(question, "first_frame", ("0", "1"))
+            raise OptionNeeded(question, "first_frame", ("0", "1"))
         images = {number + 1: image for number, image in images.items()}
     rate = info.get("framerate", "")
     frames_a_second = float(rate) if re.fullmatch(r"\d+(\.\d+)?", rate) else None
@@ -84,7 +84,7 @@ def _frames_near(boxes: Path, home: Path) -> Path:
     inside = (home / name for name in _FRAME_FOLDERS)
     if found := namesake(boxes) or next(filter(Path.is_dir, inside), None):
         return found
-    raise Question(
+    raise OptionNeeded(
         f"{boxes} is tracker output, which needs its video or folder of frames", "frames"
     )
 

@@ -81,7 +81,7 @@ def _check_choice(option: str, value: object, choices: Sequence[object]) -> None
 
 
 @dataclass(frozen=True)
-class Source:
+class ParsedSource:
     format: Format | Literal["session"]
     items: Sequence[Item]
     features: Floats | None = None
@@ -96,7 +96,7 @@ class Source:
     """False if the keys were made up, as for a bare array."""
 
 
-class Question(ReidError):
+class OptionNeeded(ReidError):
     """The source can be read in more than one way, and the named option settles which."""
 
     def __init__(self, question: str, option: str, choices: Sequence[str] = ()) -> None:

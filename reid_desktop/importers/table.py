@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 
 from reid_desktop.features.files import Unreadable, reading
 from reid_desktop.importers.numerals import Numerals, is_number
-from reid_desktop.importers.source import Question
+from reid_desktop.importers.source import OptionNeeded
 
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "mac-roman", "gb18030", "big5", "cp932", "cp949")
 _HEAD_ROWS = 40
@@ -73,7 +73,7 @@ class Table:
                 yield file
         except (UnicodeError, LookupError) as error:
             question = f"{self.path} is not {self._encoding} text, so its encoding is needed"
-            raise Question(question, "encoding", _ENCODINGS) from error
+            raise OptionNeeded(question, "encoding", _ENCODINGS) from error
 
 
 def _bare(cell: str) -> str:

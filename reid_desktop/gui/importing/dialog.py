@@ -22,7 +22,7 @@ from reid_desktop.gui.importing.running import run_import
 from reid_desktop.gui.jobs import Job
 from reid_desktop.gui.messages import show_error
 from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
-from reid_desktop.importers.source import Question
+from reid_desktop.importers.source import OptionNeeded
 from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.workflow.importing.preview import Preview, preview, sample_pictures
 
@@ -126,7 +126,7 @@ class ImportDialog(Dialog):
         number, seen = answer
         if number != self._round:
             return
-        if isinstance(seen, Question):
+        if isinstance(seen, OptionNeeded):
             self.form.ask(seen)
             advice = f"{seen.question}. Answer under “{self.form.fields[seen.option].title}”."
             self.pane.say("One thing to settle", advice, "help-circle-outline")

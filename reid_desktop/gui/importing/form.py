@@ -14,7 +14,7 @@ from reid_desktop.features.presets import PRESETS
 from reid_desktop.gui.importing.fields import Choice, Count, Field, Moment, Place, Rate, Text, Tick
 from reid_desktop.gui.widgets import label
 from reid_desktop.importers.columns import FIELDS, USUAL_FIELDS
-from reid_desktop.importers.source import Format, ImportOptions, Question
+from reid_desktop.importers.source import Format, ImportOptions, OptionNeeded
 from reid_desktop.workflow.importing.preview import FORMAT_NAMES, Preview
 
 _OWN_FILE = "file"
@@ -128,7 +128,7 @@ class OptionsForm(QWidget):
             self._fitting.add(_COLUMN + name)
         self._show_fields()
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: OptionNeeded) -> None:
         """Bring up the control that answers it."""
         field = self.fields[question.option]
         if question.option in self._columns:

@@ -10,14 +10,14 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Skipped
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features.extraction import (
-    Entry,
     Extracted,
-    Picture,
+    PendingItem,
     Recipe,
+    SourceImage,
     check_preset,
     extract,
 )
-from reid_desktop.importers.source import Source
+from reid_desktop.importers.source import ParsedSource
 from reid_desktop.workflow.importing import workers
 from reid_desktop.workflow.importing.intake import Intake
 from reid_desktop.workflow.importing.pictures import PictureReader
@@ -27,7 +27,9 @@ WORTH_PROCESSES = 2000
 
 
 class PictureImport:
-    def __init__(self, source: Source, recipe: Recipe, intake: Intake, progress: Progress) -> None:
+    def __init__(
+        self, source: ParsedSource, recipe: Recipe, intake: Intake, progress: Progress
+    ) -> None:
         self._items, self._recipe = source.items, recipe
         self._intake, self._progress = intake, progress
         self._done = 0
@@ -56,13 +58,15 @@ class PictureImport:
             return workers.threads()
         return workers.processes()
 
-    def _with_preset_checked(self, jobs: Iterator[list[Picture]]) -> Iterator[list[Picture]]:
+    def _with_preset_checked(
+        self, jobs: Iterator[list[SourceImage]]
+    ) -> Iterator[list[SourceImage]]:
         if self._recipe.model and self._intake.is_first and (first := next(jobs, None)):
             check_preset(self._recipe.model, first)
             return chain([first], jobs)
         return jobs
 
-    def _is_wanted(self, entry: Entry) -> bool:
+    def _is_wanted(self, entry: PendingItem) -> bool:
         if is_known := self._intake.knows(entry.fingerprint):
             self._intake.count_known(entry.fingerprint)
             self._advance(1)
@@ -77,7 +81,7 @@ class PictureImport:
             self._failed(*failure)
         self._advance(len(result.entries))
 
-    def _failed(self, entry: Entry, reason: str) -> None:
+    def _failed(self, entry: PendingItem, reason: str) -> None:
         item = entry.item
         name = (
             item.key if not item.path or item.path.name in item.key else f"{item.key} ({item.path})"

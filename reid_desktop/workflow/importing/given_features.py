@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from reid_desktop.domain.items import Batch, FeatureKind, Item
 from reid_desktop.domain.progress import Progress
-from reid_desktop.features.extraction import Entry, Recipe, extract
+from reid_desktop.features.extraction import PendingItem, Recipe, extract
 from reid_desktop.importers.arrays import BLOCK_VALUES
-from reid_desktop.importers.source import Source
+from reid_desktop.importers.source import ParsedSource
 from reid_desktop.workflow.importing import workers
 from reid_desktop.workflow.importing.intake import Intake
 from reid_desktop.workflow.importing.pictures import PictureReader
@@ -19,7 +19,7 @@ BATCH_ITEMS = 5000
 BYTES_BESIDE_FEATURES = 1200
 
 
-def import_features(source: Source, intake: Intake, progress: Progress) -> None:
+def import_features(source: ParsedSource, intake: Intake, progress: Progress) -> None:
     assert source.features is not None
     total, width = source.features.shape
     kind = FeatureKind("given", (width,))
@@ -54,7 +54,7 @@ class _Thumbnailer:
         if not places:
             return thumbnails
 
-        def failed(entry: Entry, reason: str) -> None:
+        def failed(entry: PendingItem, reason: str) -> None:
             items[entry.row] = replace(items[entry.row], path=None)
             self._missing += 1
             self._first_missing = self._first_missing or f"{entry.item.path}: {reason}"

@@ -15,7 +15,7 @@ from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.features.files import file_sha256
 from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.dispatch import read_source
-from reid_desktop.importers.source import ImportOptions, Source
+from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.importing.extracting import PictureImport
 from reid_desktop.workflow.importing.given_features import import_features
@@ -122,7 +122,7 @@ class Importer:
         given["role"] = [role] * len(values) if isinstance(role, str) else role
         before = len(Catalogue(self._store.shards))
         items = given_items(len(values), given, "The features", lambda row: str(before + row))
-        source = Source("features", items, values, named="key" in given)
+        source = ParsedSource("features", items, values, named="key" in given)
         with self._taking_in(progress) as intake:
             intake.renames = not source.named  # The caller goes on to use the keys that it gave.
             import_features(source, intake, progress)
@@ -135,7 +135,7 @@ class Importer:
         workspace.refresh()
 
     def _add_pictures(
-        self, source: Source, options: ImportOptions, intake: Intake, progress: Progress
+        self, source: ParsedSource, options: ImportOptions, intake: Intake, progress: Progress
     ) -> None:
         recipe = choose_recipe(options, intake.kind, self._remembered)
         intake.expect(recipe.kind, len(source.items), recipe.bytes_each)

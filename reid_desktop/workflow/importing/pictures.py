@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features import images
-from reid_desktop.features.extraction import Entry, Picture
+from reid_desktop.features.extraction import PendingItem, SourceImage
 from reid_desktop.features.files import MEGABYTE, Unreadable, file_sha256, is_video
 
 JOB_ITEMS = 32
@@ -23,8 +23,8 @@ class PictureReader:
 
     def __init__(
         self,
-        is_wanted: Callable[[Entry], bool],
-        failed: Callable[[Entry, str], None],
+        is_wanted: Callable[[PendingItem], bool],
+        failed: Callable[[PendingItem, str], None],
         progress: Progress,
     ) -> None:
         self._is_wanted, self._failed, self._progress = is_wanted, failed, progress
@@ -32,9 +32,9 @@ class PictureReader:
         self._video_hashes: dict[Path, str] = {}
         self.copies = 0
 
-    def jobs(self, items: Iterable[tuple[int, Item]]) -> Iterator[list[Picture]]:
+    def jobs(self, items: Iterable[tuple[int, Item]]) -> Iterator[list[SourceImage]]:
         """From items, each with its row in the source."""
-        job: list[Picture] = []
+        job: list[SourceImage] = []
         count = size = 0
         for picture in self._pictures(items):
             job.append(picture)
@@ -49,22 +49,22 @@ class PictureReader:
         if job:
             yield job
 
-    def _pictures(self, items: Iterable[tuple[int, Item]]) -> Iterator[Picture]:
+    def _pictures(self, items: Iterable[tuple[int, Item]]) -> Iterator[SourceImage]:
         for path, group in groupby(items, key=lambda pair: pair[1].path):
             assert path
-            entries = (Entry(row, item, 0) for row, item in group)
+            entries = (PendingItem(row, item, 0) for row, item in group)
             try:
                 yield from (self._video if is_video(path) else self._image)(path, entries)
             except Unreadable as error:
                 for entry in entries:
                     self._failed(entry, error.reason)
 
-    def _image(self, path: Path, entries: Iterator[Entry]) -> Iterator[Picture]:
+    def _image(self, path: Path, entries: Iterator[PendingItem]) -> Iterator[SourceImage]:
         content = images.read_image_file(path)
         if wanted := list(self._wanted(entries, hashlib.sha256(content).hexdigest())):
-            yield Picture(content, wanted)
+            yield SourceImage(content, wanted)
 
-    def _video(self, path: Path, entries: Iterator[Entry]) -> Iterator[Picture]:
+    def _video(self, path: Path, entries: Iterator[PendingItem]) -> Iterator[SourceImage]:
         """Cut here, in one pass: not every video can be entered in the middle."""
         from reid_desktop.features.video import Video
 
@@ -77,12 +77,12 @@ class PictureReader:
                 except Unreadable as error:
                     self._failed(entry, error.reason)
                 else:
-                    yield Picture(crop, [entry._replace(item=replace(entry.item, box=box))])
+                    yield SourceImage(crop, [entry._replace(item=replace(entry.item, box=box))])
 
-    def _wanted(self, entries: Iterator[Entry], sha256: str) -> Iterator[Entry]:
+    def _wanted(self, entries: Iterator[PendingItem], sha256: str) -> Iterator[PendingItem]:
         for row, bare, _ in entries:
             item = replace(bare, sha256=sha256)
-            entry = Entry(row, item, self._own_fingerprint(item))
+            entry = PendingItem(row, item, self._own_fingerprint(item))
             if self._is_wanted(entry):
                 yield entry
 

@@ -12,7 +12,7 @@ from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.domain.wording import counted
 from reid_desktop.features.images import load_original, thumbnail
 from reid_desktop.importers.dispatch import read_source
-from reid_desktop.importers.source import ImportOptions, Source
+from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.exported import is_session
 from reid_desktop.workflow.importing.recipes import choose_recipe
 from reid_desktop.workflow.session import Session
@@ -109,11 +109,11 @@ def sample_pictures(sample: Sequence[Item], progress: Progress) -> list[bytes | 
     return pictures
 
 
-def _read(source: Path, options: ImportOptions) -> Source:
+def _read(source: Path, options: ImportOptions) -> ParsedSource:
     if not is_session(source):
         return read_source(source, options)
     with Session.open(source, read_only=True) as other:
-        return Source("session", other.items(), notes=["Its decisions come with it."])
+        return ParsedSource("session", other.items(), notes=["Its decisions come with it."])
 
 
 def _text(value: object) -> str:

@@ -8,12 +8,12 @@ from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import FeatureKind, Item
 from reid_desktop.features.downloads import PUBLISHED
-from reid_desktop.features.extraction import Entry, Picture, Recipe, extract
+from reid_desktop.features.extraction import PendingItem, Recipe, SourceImage, extract
 from reid_desktop.features.files import Unreadable
 from reid_desktop.features.images import read_image_file
 from reid_desktop.features.network import open_model
 from reid_desktop.features.presets import PRESETS, preset_named
-from reid_desktop.importers.source import ImportOptions, Question
+from reid_desktop.importers.source import ImportOptions, OptionNeeded
 
 
 def choose_recipe(
@@ -29,12 +29,12 @@ def choose_recipe(
     published = PUBLISHED.get(str(model))
     path = published.path if published else Path(model).absolute()
     if not options.model and not path.is_file():
-        raise Question(f"This session's {own_preset} model is not at hand", "model")
+        raise OptionNeeded(f"This session's {own_preset} model is not at hand", "model")
     if published and not path.is_file():
         raise ReidError(f"The model {model} is not here yet; run: reid-desktop models get {model}")
     preset = options.preset or own_preset or (published and published.name)
     if not preset:
-        raise Question(f"{path} does not say how it wants its pixels", "preset", tuple(PRESETS))
+        raise OptionNeeded(f"{path} does not say how it wants its pixels", "preset", tuple(PRESETS))
     joined = options.join or bool(kind and kind.name == "joined")
     return Recipe(open_model(path, preset_named(preset)), built_in=joined)
 
@@ -44,8 +44,8 @@ def describe_image(path: Path, kind: FeatureKind, remembered: Mapping[str, Any])
     recipe = choose_recipe(ImportOptions(), kind, remembered)
     if recipe.kind != kind:
         raise ReidError(f"This session's features were made elsewhere, so {path} cannot have any.")
-    entry = Entry(0, Item(path.name, path=path), 0)
-    done = extract(recipe, [Picture(read_image_file(path), [entry])])
+    entry = PendingItem(0, Item(path.name, path=path), 0)
+    done = extract(recipe, [SourceImage(read_image_file(path), [entry])])
     if done.failures:
         raise Unreadable(path, done.failures[0][1])
     return done.features.ravel()
