@@ -72,8 +72,8 @@ def time_the_tab(session: Session) -> dict[str, float]:
     from PySide6.QtWidgets import QApplication
 
     from reid_desktop.gui import theme
-    from reid_desktop.gui.bridge import Bridge
     from reid_desktop.gui.identities.panel import IdentitiesPanel
+    from reid_desktop.gui.session.bridge import Bridge
 
     app = QApplication([])
     theme.install(app)

@@ -16,13 +16,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from reid_desktop.gui import theme
-from reid_desktop.gui.glance import REACTION_SECONDS
-from reid_desktop.gui.main_window import MainWindow
+from reid_desktop.gui.widgets.actions import REACTION_SECONDS
+from reid_desktop.gui.window.main_window import MainWindow
 
 LAUNCH = """
 import os
 from reid_desktop.cli import main
-from reid_desktop.gui.main_window import MainWindow
+from reid_desktop.gui.window.main_window import MainWindow
 MainWindow.paintEvent = lambda *_: os._exit(0)
 main([])
 """
@@ -70,8 +70,8 @@ def review(session: Path, probes: int) -> dict[str, list[float]]:
     window.resize(1366, 700)
     window.show()
     window.activateWindow()
-    window.desk.open(session)
-    while not (window.review and window.review.has_page and window.desk.idle):
+    window.manager.open(session)
+    while not (window.review and window.review.has_page and window.manager.idle):
         pause(0.1)
     window.activateWindow()
     panel, item, stopwatch = window.review, window.bridge.item, Stopwatch(window)

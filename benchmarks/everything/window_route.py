@@ -14,14 +14,14 @@ from routes import Route
 from reid_desktop.gui import theme
 from reid_desktop.gui.hashing.workbench import Workbench
 from reid_desktop.gui.importing.running import run_import
-from reid_desktop.gui.main_window import MainWindow
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.results.teamwork import merge_from
+from reid_desktop.gui.window.main_window import MainWindow
 
 LAUNCH = """
 import os
 from reid_desktop.cli import main
-from reid_desktop.gui.main_window import MainWindow
+from reid_desktop.gui.window.main_window import MainWindow
 MainWindow.paintEvent = lambda *_: os._exit(0)
 main([])
 """
@@ -34,25 +34,25 @@ def window(source: Path, work: Path, items: int) -> Route:
     main = MainWindow()
     main.show()
     failures: list[BaseException] = []
-    main.desk.failed.connect(failures.append)
+    main.manager.failed.connect(failures.append)
 
     def settled(action: Callable[[], object]) -> None:
         action()
-        while QApplication.processEvents() or not main.desk.idle:
+        while QApplication.processEvents() or not main.manager.idle:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         if failures:
             raise failures[0]
 
     for name, action in _features(main, source, work, items):
         yield name, partial(settled, action)
-    main.desk.close()
+    main.manager.close()
 
 
 def _features(main: MainWindow, source: Path, work: Path, items: int) -> Route:
-    yield None, partial(main.desk.create, work / "new.reid")
+    yield None, partial(main.manager.create, work / "new.reid")
     options = {"features": source / "features.npy"}
     yield "import", partial(run_import, main, source / "crops.csv", options, False, main.bridge)
-    yield "open", partial(main.desk.open, work / "case.reid")
+    yield "open", partial(main.manager.open, work / "case.reid")
     reviewer = main.review.reviewer
     for person in reviewed(items, 2):
         yield "next probe", partial(reviewer.go_to, key(person, 0))

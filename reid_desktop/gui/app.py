@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.gui import theme
-from reid_desktop.gui.main_window import MainWindow
-from reid_desktop.gui.messages import log, log_file, show_error
+from reid_desktop.gui.widgets.messages import log, log_file, show_error
+from reid_desktop.gui.window.main_window import MainWindow
 from reid_desktop.resources import resource
 
 DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -25,11 +25,11 @@ LOG_BYTES = 2**20
 
 def run(path: Path | None) -> int:
     """Open the window on a session, or on the first screen."""
-    return _run(lambda window: window.errands.open(path) if path else None)
+    return _run(lambda window: window.open(path) if path else None)
 
 
 def run_demo(folder: Path | None) -> int:
-    return _run(lambda window: window.desk.open_demo(folder))
+    return _run(lambda window: window.manager.open_demo(folder))
 
 
 def _run(begin: Callable[[MainWindow], object]) -> int:

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.verdicts import Contradiction, Verdict
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
-from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import STRETCH, Dialog, button, card, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, card, column, label, row
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 
 SHOWN = 2
 

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from reid_desktop import Session
 from reid_desktop.demo.create import create_demo
-from reid_desktop.gui import glance, theme
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.main_window import MainWindow
+from reid_desktop.gui import theme
 from reid_desktop.gui.review import ranking
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets import actions
+from reid_desktop.gui.window.main_window import MainWindow
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -105,12 +106,12 @@ class User:
         self.window, self._settle, self.clock = window, settle, 0
 
     def wait(self):
-        self._settle(self.window.desk)
+        self._settle(self.window.manager)
         self.window.activateWindow()
         QApplication.processEvents()
 
     def open(self, path):
-        self.window.errands.open(path)
+        self.window.open(path)
         self.wait()
         return self.window.review
 
@@ -145,13 +146,13 @@ class User:
 def user(qtbot, settle, monkeypatch):
     """At the first screen of a main window on a 1366 x 768 laptop."""
     user = User(MainWindow(), settle)
-    for module in (glance, ranking):
+    for module in (actions, ranking):
         monkeypatch.setattr(module, "monotonic", lambda: user.clock)
     user.window.resize(1366, 700)
     user.window.show()
     user.wait()
     yield user
-    user.window.desk.close()
+    user.window.manager.close()
     user.window.close()
     user.window.deleteLater()
 

@@ -17,7 +17,7 @@ from tests.importers.samples import picture, pictures, tiny_model, write
 @pytest.fixture
 def importing(user, dialog):
     def start(source):
-        user.window.errands.import_from(source)
+        user.window.import_from(source)
         user.wait()
         return dialog(ImportDialog)
 
@@ -91,7 +91,7 @@ def test_another_session_can_be_imported(user, importing, demo_path):
 
 
 def search(user, dialog, picture, corners=()):
-    user.window.errands.search_for(picture)
+    user.window.search_for(picture)
     user.wait()
     shown = dialog(ProbeDialog)
     for move, corner in zip((QTest.mousePress, QTest.mouseRelease), corners, strict=False):

@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
 
 from reid_desktop import ReidError, Session
 from reid_desktop.demo import create
-from reid_desktop.gui.clocks import ClocksDialog
-from reid_desktop.gui.help import ShortcutsDialog
 from reid_desktop.gui.review.reviewer import FIRST_PAGE
-from reid_desktop.gui.widgets import Dialog
+from reid_desktop.gui.widgets.basic import Dialog
+from reid_desktop.gui.window.clocks import ClocksDialog
+from reid_desktop.gui.window.help import ShortcutsDialog
 
 
 def drop(user, path):

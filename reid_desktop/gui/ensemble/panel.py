@@ -3,10 +3,10 @@
 from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.ensemble.queue import ProposalQueue
 from reid_desktop.gui.ensemble.trainer import Trainer
-from reid_desktop.gui.widgets import card, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import card, row
 
 
 class EnsemblePanel(QWidget):

@@ -8,16 +8,15 @@ from PySide6.QtWidgets import QWidget
 from reid_desktop.domain.actions import Kind
 from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.actions import Actions, Command
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS, named
-from reid_desktop.gui.glance import Glance
-from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.review.commands import VERDICT_KEYS
-from reid_desktop.gui.review.comparison import Comparison
-from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import ElidedLabel, EmptyState, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, Command, ReactionGuard
+from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, column, label, row
+from reid_desktop.gui.widgets.comparison import Comparison
+from reid_desktop.gui.widgets.progress import JobProgress
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.review.proposals import propose
 from reid_desktop.workflow.session import Session
 
@@ -45,7 +44,7 @@ class ProposalQueue(QWidget):
         self._bridge = bridge
         self._proposed: list[list[Proposal]] | None = None
         self.current: Proposal | None = None
-        self._glance = Glance()
+        self._reaction = ReactionGuard()
         self.progress, self.comparison = JobProgress(), Comparison(bridge, "Proposed")
         self.commands = Actions(self, **self._commands())
         self.empty = EmptyState("lightbulb-on-outline", *NOT_YET)
@@ -116,7 +115,7 @@ class ProposalQueue(QWidget):
         self.refresh()
 
     def _answer(self, kind: Kind) -> None:
-        if not self._glance.was_possible:
+        if not self._reaction.has_elapsed:
             self._bridge.said.emit("The pair had only just changed, so that key was ignored.")
         elif shown := self.current:
             self._bridge.call(
@@ -129,7 +128,7 @@ class ProposalQueue(QWidget):
         first = next(iter(waiting), None)
         if first != self.current:
             self.current = first
-            self._glance.begin()
+            self._reaction.restart()
             self.comparison.zoom.reset()
         if first:
             self.comparison.probe.show_item(first.probe, names[0])

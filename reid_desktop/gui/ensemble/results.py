@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reid_desktop.domain.ensemble import METHODS, Method
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.plots import Plot
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets import column, label
+from reid_desktop.gui.widgets.basic import column, label
+from reid_desktop.gui.widgets.plots import Plot
 from reid_desktop.workflow.learned.ensemble import TrainingReport
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.ensemble import METHODS, MIN_IDENTITIES
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.actions import Actions, Command
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.ensemble.results import Results
-from reid_desktop.gui.jobs import JobProgress
 from reid_desktop.gui.results.export import ExportDialog
-from reid_desktop.gui.widgets import STRETCH, EmptyState, IconLabel, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, Command
+from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, IconLabel, column, label, row
+from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.workflow.learned.ensemble import Ensemble
 from reid_desktop.workflow.session import Session
 from reid_desktop.workflow.training import TrainingStatus, train

@@ -8,9 +8,9 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.hashing import METHODS
-from reid_desktop.gui.plots import Plot
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets import STRETCH, ElidedLabel, column, label, row
+from reid_desktop.gui.widgets.basic import STRETCH, ElidedLabel, column, label, row
+from reid_desktop.gui.widgets.plots import Plot
 from reid_desktop.workflow.indexing import IndexReport
 
 if TYPE_CHECKING:

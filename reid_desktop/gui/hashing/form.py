@@ -7,8 +7,16 @@ from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSpinBox,
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import DEFAULT_BITS, MAX_BITS, METHODS, MIN_BITS, Method
-from reid_desktop.gui.choosers import choose_file, choose_folder
-from reid_desktop.gui.widgets import ElidedLabel, accessible, button, column, label, row, tooltip
+from reid_desktop.gui.widgets.basic import (
+    ElidedLabel,
+    accessible,
+    button,
+    column,
+    label,
+    row,
+    tooltip,
+)
+from reid_desktop.gui.widgets.file_dialogs import choose_file, choose_folder
 from reid_desktop.workflow.indexing import Source
 
 NONE, SESSION, FILE, CAMERAS = SOURCES = (

@@ -7,14 +7,14 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reid_desktop.domain.progress import Progress
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.choosers import choose_file, choose_folder
 from reid_desktop.gui.hashing.form import IndexForm
 from reid_desktop.gui.hashing.workbench import Change, Workbench
-from reid_desktop.gui.jobs import JobProgress
-from reid_desktop.gui.messages import show_error
-from reid_desktop.gui.widgets import ElidedLabel, EmptyState, button, column, row, tooltip
-from reid_desktop.gui.worker import Worker
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.session.worker import Worker
+from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, button, column, row, tooltip
+from reid_desktop.gui.widgets.file_dialogs import choose_file, choose_folder
+from reid_desktop.gui.widgets.messages import show_error
+from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.workflow.session import Session
 
 ADVICE = (

@@ -7,12 +7,12 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import short_name
-from reid_desktop.gui.choosers import choose_picture
-from reid_desktop.gui.review.picture import Picture, Zoom
-from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import ElidedLabel, accessible, button, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import ElidedLabel, accessible, button, column, label, row
+from reid_desktop.gui.widgets.comparison import ImageView, Zoom
+from reid_desktop.gui.widgets.file_dialogs import choose_picture
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.indexing import Found, search
 
 
@@ -25,7 +25,7 @@ class SearchPane(QWidget):
         self.key.returnPressed.connect(lambda: self.search_by(self.key.text().strip()))
         self.from_file = button("Image file…", self._ask_for_image, "image-search-outline")
         self.at_random = button("Random item", self._search_at_random, "dice-5-outline")
-        self.picture = Picture("Query", Zoom(self))
+        self.picture = ImageView("Query", Zoom(self))
         self.picture.setFixedWidth(130)
         self.grid = TileGrid(bridge, "Nearest items", side=84)
         self.grid.activated.connect(self._search_by_tile)

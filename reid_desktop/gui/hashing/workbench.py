@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.hashing.figures import Figures
 from reid_desktop.gui.hashing.form import IndexForm
 from reid_desktop.gui.hashing.search import SearchPane
-from reid_desktop.gui.jobs import JobProgress
-from reid_desktop.gui.widgets import STRETCH, EmptyState, button, card, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, button, card, column, label, row
+from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.learning.hashing.index import HashIndex
 from reid_desktop.workflow import indexing
 from reid_desktop.workflow.jobs import Snapshot

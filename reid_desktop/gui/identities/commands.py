@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from reid_desktop.gui.actions import Command
 from reid_desktop.gui.identities.curator import Curator
+from reid_desktop.gui.widgets.actions import Command
 
 if TYPE_CHECKING:
     from reid_desktop.gui.identities.panel import IdentitiesPanel

@@ -8,7 +8,7 @@ from reid_desktop.gui.identities.enlarged import EnlargedDialog
 from reid_desktop.gui.identities.merging import MergeDialog
 from reid_desktop.gui.identities.naming import NoteDialog, RenameDialog
 from reid_desktop.gui.identities.suggestions import SuggestionsDialog
-from reid_desktop.gui.messages import confirm
+from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.workflow.review.profiles import Identity
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.pair import Strip
 from reid_desktop.gui.identities.timeline import instant
-from reid_desktop.gui.tiles import Tile
-from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, accessible, column, label, row
+from reid_desktop.gui.widgets.tiles import Tile
 
 
 class CutDialog(Dialog):

@@ -2,12 +2,11 @@
 
 from functools import partial
 
-from reid_desktop.gui.actions import Actions, Command
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.sheet import Sheet
-from reid_desktop.gui.review.comparison import Side
-from reid_desktop.gui.review.picture import Zoom
-from reid_desktop.gui.widgets import STRETCH, Dialog, column, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, Command
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, column, row
+from reid_desktop.gui.widgets.comparison import ItemView, Zoom
 
 
 class EnlargedDialog(Dialog):
@@ -15,7 +14,7 @@ class EnlargedDialog(Dialog):
         super().__init__(sheet, sheet.title.text())
         self._grid = sheet.grid
         zoom = Zoom(self)
-        self.sides = Side(bridge, "Most typical", zoom), Side(bridge, "Selected", zoom)
+        self.sides = ItemView(bridge, "Most typical", zoom), ItemView(bridge, "Selected", zoom)
         self.sides[0].show_item(sheet.profile.items[-1].key)
         commands = Actions(
             self,

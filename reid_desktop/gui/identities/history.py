@@ -6,11 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from reid_desktop.domain.verdicts import Decision
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
-from reid_desktop.gui.identities.decisions import as_decision, row_of, title_of
-from reid_desktop.gui.identities.rows import Row, RowList
-from reid_desktop.gui.widgets import accessible, column
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import accessible, column
+from reid_desktop.gui.widgets.rows import Row, RowList, as_decision, row_of, title_of
 from reid_desktop.workflow.session import Session
 
 FIRST_PAGE = 200

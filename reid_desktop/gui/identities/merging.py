@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.identities.roster import Roster
-from reid_desktop.gui.widgets import STRETCH, Dialog, button, card, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, card, column, label, row
 from reid_desktop.workflow.review.profiles import Identity
 
 

@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from reid_desktop.domain.verdicts import NameClash
-from reid_desktop.gui.actions import Actions, Command
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.pair import Pair
-from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, button, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, Command
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, accessible, button, column, label, row
 from reid_desktop.workflow.review.curation import MAX_NAME
 from reid_desktop.workflow.session import Session
 

@@ -15,13 +15,13 @@ from PySide6.QtWidgets import (
 )
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.actions import Actions
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.commands import identity_commands
 from reid_desktop.gui.identities.history import History
 from reid_desktop.gui.identities.roster import Roster
 from reid_desktop.gui.identities.sheet import Sheet
-from reid_desktop.gui.widgets import STRETCH, EmptyState, accessible, card, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions
+from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
 from reid_desktop.workflow.review.profiles import Identity
 from reid_desktop.workflow.session import Session
 

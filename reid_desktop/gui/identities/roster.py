@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.identities.rows import Row, RowList
+from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets import ENTER_KEYS, accessible, column
+from reid_desktop.gui.widgets.basic import ENTER_KEYS, accessible, column
+from reid_desktop.gui.widgets.rows import Row, RowList
 from reid_desktop.workflow.review.profiles import Identity
 
 

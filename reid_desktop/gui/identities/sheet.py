@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QScrollArea, QWidget
 
 from reid_desktop.domain.items import Item
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.roster import extent
 from reid_desktop.gui.identities.timeline import Timeline, instant
-from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import ElidedLabel, accessible, column, row, tooltip
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import ElidedLabel, accessible, column, row, tooltip
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.review.profiles import Identity, Profile
 from reid_desktop.workflow.session import Session
 

@@ -5,11 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reid_desktop.domain.actions import Kind
-from reid_desktop.gui.actions import Actions, Command
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.glance import Glance
 from reid_desktop.gui.identities.pair import Pair
-from reid_desktop.gui.widgets import STRETCH, Dialog, EmptyState, button, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, Command, ReactionGuard
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, EmptyState, button, column, label, row
 from reid_desktop.workflow.review.suggestions import Suggestion, suggestions
 
 
@@ -19,7 +18,7 @@ class SuggestionsDialog(Dialog):
         self._bridge = bridge
         self._queue: list[Suggestion] = []
         self._place = 0
-        self._glance = Glance()
+        self._reaction = ReactionGuard()
         self._decided: list[int] = []
         self.pair = Pair(bridge)
         self.waiting = EmptyState("account-search-outline", "Comparing identities…", "")
@@ -71,11 +70,11 @@ class SuggestionsDialog(Dialog):
         self._go_to(0)
 
     def _judge(self, kind: Kind) -> None:
-        if self._glance.was_possible:
+        if self._reaction.has_elapsed:
             self.pair.judge(kind)
 
     def _check(self) -> None:
-        self._glance.begin()
+        self._reaction.restart()
         if self.pair.keys and self.pair.is_one:  # Two earlier merges have joined them.
             self._advance()
         self.commands.refresh()

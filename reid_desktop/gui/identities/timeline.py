@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.items import Item
 from reid_desktop.gui import captions
-from reid_desktop.gui.painting import SMOOTH, paint_line
 from reid_desktop.gui.theme import colours
+from reid_desktop.gui.widgets.painting import SMOOTH, paint_line
 
 NAMES_WIDTH = 110
 DOT = 4

@@ -13,15 +13,15 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from reid_desktop.domain.errors import Cancelled, ReidError
 from reid_desktop.domain.items import FeatureKind
 from reid_desktop.domain.progress import Progress
-from reid_desktop.gui.choosers import choose_target
-from reid_desktop.gui.desk import Desk
 from reid_desktop.gui.importing.fields import Place, Text
 from reid_desktop.gui.importing.form import OptionsForm
 from reid_desktop.gui.importing.preview import SOURCES, PreviewPane
 from reid_desktop.gui.importing.running import run_import
-from reid_desktop.gui.jobs import Job
-from reid_desktop.gui.messages import show_error
-from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
+from reid_desktop.gui.session.manager import SessionManager
+from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, column, label, row
+from reid_desktop.gui.widgets.file_dialogs import choose_target
+from reid_desktop.gui.widgets.messages import show_error
 from reid_desktop.importers.source import OptionNeeded
 from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.workflow.importing.preview import Preview, preview, sample_pictures
@@ -33,10 +33,10 @@ FORM_WIDTH = 390
 class ImportDialog(Dialog):
     """With no session open, it also asks where the new one goes."""
 
-    def __init__(self, desk: Desk, parent: QWidget, source: Path | None) -> None:
+    def __init__(self, manager: SessionManager, parent: QWidget, source: Path | None) -> None:
         super().__init__(parent, "Import")
-        self._desk, self._window = desk, parent
-        self._kind = desk.bridge.catalogue.kind if desk.bridge else None
+        self._manager, self._window = manager, parent
+        self._kind = manager.bridge.catalogue.kind if manager.bridge else None
         self._seen: Preview | None = None
         self._job: Job | None = None
         self._round = 0
@@ -62,8 +62,8 @@ class ImportDialog(Dialog):
             return
         is_session = self._seen.format == "session"
         start = partial(run_import, self._window, self.source.path, self.form.options(), is_session)
-        if self._desk.bridge:
-            start(self._desk.bridge)
+        if self._manager.bridge:
+            start(self._manager.bridge)
         else:
             target = Path(self.target.value or vacant_session_path(self.source.path)).absolute()
             try:
@@ -71,13 +71,15 @@ class ImportDialog(Dialog):
             except ReidError as error:
                 show_error(self, error)
                 return
-            self._desk.create(target, start)
+            self._manager.create(target, start)
         super().accept()
 
     def _lay_out(self) -> None:
         buttons = self.buttons("Import")
         self.confirm = buttons.buttons()[0]
-        saving = (STRETCH,) if self._desk.bridge else (label(self.target.title), (self.target, 1))
+        saving = (
+            (STRETCH,) if self._manager.bridge else (label(self.target.title), (self.target, 1))
+        )
         self.setLayout(
             column(
                 row(label("Source", "heading"), (self.source, 1)),
@@ -120,7 +122,7 @@ class ImportDialog(Dialog):
         if not self.pane.summary.isVisible():
             self.pane.say("Looking…", source.name)
         work = partial(_understand, self._round, source, self.form.options(), self._kind)
-        self._job = self._desk.background(f"Looking at {source.name}", work, self._show)
+        self._job = self._manager.background(f"Looking at {source.name}", work, self._show)
 
     def _show(self, answer: tuple[int, Preview | ReidError]) -> None:
         number, seen = answer
@@ -145,7 +147,7 @@ class ImportDialog(Dialog):
             self.pane.warn("Choose the model's file.")
         if not self.target.edit.isModified():
             self.target.edit.setText(str(vacant_session_path(self.source.path)))
-        self._job = self._desk.background(
+        self._job = self._manager.background(
             "Looking at the images",
             lambda progress: (number, sample_pictures(seen.sample, progress)),
             self._show_pictures,

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from reid_desktop.gui.choosers import choose_file, choose_folder
-from reid_desktop.gui.widgets import accessible, button, row
+from reid_desktop.gui.widgets.basic import accessible, button, row
+from reid_desktop.gui.widgets.file_dialogs import choose_file, choose_folder
 
 
 class Field(QWidget):

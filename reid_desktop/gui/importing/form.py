@@ -12,7 +12,7 @@ from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.files import VIDEO_SUFFIXES
 from reid_desktop.features.presets import PRESETS
 from reid_desktop.gui.importing.fields import Choice, Count, Field, Moment, Place, Rate, Text, Tick
-from reid_desktop.gui.widgets import label
+from reid_desktop.gui.widgets.basic import label
 from reid_desktop.importers.columns import FIELDS, USUAL_FIELDS
 from reid_desktop.importers.source import Format, ImportOptions, OptionNeeded
 from reid_desktop.workflow.importing.preview import FORMAT_NAMES, Preview

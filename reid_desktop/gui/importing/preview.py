@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.gui.importing.report import Remarks
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets import EmptyState, accessible, card, label, tooltip
+from reid_desktop.gui.widgets.basic import EmptyState, accessible, card, label, tooltip
 from reid_desktop.workflow.importing.preview import Preview
 
 PICTURE_SIDE = 56

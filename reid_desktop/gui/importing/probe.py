@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features.images import load_image
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.importing.canvas import BoxCanvas
 from reid_desktop.gui.importing.fields import Text
 from reid_desktop.gui.importing.running import with_importer
-from reid_desktop.gui.widgets import STRETCH, Dialog, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, column, label, row
 from reid_desktop.workflow.importing.importing import Importer
 from reid_desktop.workflow.originals import PASTED_NAME, pasted_folder
 

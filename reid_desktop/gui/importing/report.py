@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from reid_desktop.domain.items import Skipped
-from reid_desktop.gui.widgets import Dialog, column, label
+from reid_desktop.gui.widgets.basic import Dialog, column, label
 from reid_desktop.workflow.importing.intake import ImportReport, remarks
 
 MOST_LISTED = 5000

@@ -6,15 +6,22 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reid_desktop.domain.verdicts import Disagreement
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.actions import Actions, Command
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
-from reid_desktop.gui.glance import Glance
-from reid_desktop.gui.identities.decisions import as_decision, row_of, title_of
 from reid_desktop.gui.identities.pair import Strip
-from reid_desktop.gui.identities.rows import RowList
-from reid_desktop.gui.tiles import Tile
-from reid_desktop.gui.widgets import STRETCH, Dialog, EmptyState, button, card, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, Command, ReactionGuard
+from reid_desktop.gui.widgets.basic import (
+    STRETCH,
+    Dialog,
+    EmptyState,
+    button,
+    card,
+    column,
+    label,
+    row,
+)
+from reid_desktop.gui.widgets.rows import RowList, as_decision, row_of, title_of
+from reid_desktop.gui.widgets.tiles import Tile
 
 
 class DisagreementsDialog(Dialog):
@@ -22,7 +29,7 @@ class DisagreementsDialog(Dialog):
         super().__init__(parent, "Disagreements")
         self._bridge = bridge
         self._settled = 0
-        self._glance = Glance()
+        self._reaction = ReactionGuard()
         self._is_current = False
         self.list = RowList[Disagreement](bridge, "Disagreements", lambda d: row_of(d.claim))
         self.count, self.reason = label(look="heading"), label(wrap=True)
@@ -75,7 +82,7 @@ class DisagreementsDialog(Dialog):
         self._pages.setCurrentIndex(0 if disagreements else 1)
         self.list.show_things(disagreements, [title_of(each.claim) for each in disagreements])
         self.list.go_to(place)
-        self._glance.begin()
+        self._reaction.restart()
         self.commands.refresh()
 
     def _show_current(self) -> None:
@@ -95,7 +102,7 @@ class DisagreementsDialog(Dialog):
 
     def _settle(self, *, accept: bool) -> None:
         disagreement = self.list.current()
-        if not disagreement or not self._glance.was_possible:
+        if not disagreement or not self._reaction.has_elapsed:
             return
         self._is_current = False
         self.commands.refresh()

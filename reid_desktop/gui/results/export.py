@@ -12,14 +12,23 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from reid_desktop.domain.errors import Cancelled, ReidError
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.choosers import choose_target
-from reid_desktop.gui.courier import is_alive
-from reid_desktop.gui.jobs import JobProgress
-from reid_desktop.gui.messages import confirm
 from reid_desktop.gui.preferences import LAST_FOLDER
 from reid_desktop.gui.results.export_options import ExportOptions
-from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, button, card, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.session.worker import is_alive
+from reid_desktop.gui.widgets.basic import (
+    STRETCH,
+    Dialog,
+    accessible,
+    button,
+    card,
+    column,
+    label,
+    row,
+)
+from reid_desktop.gui.widgets.file_dialogs import choose_target
+from reid_desktop.gui.widgets.messages import confirm
+from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.workflow.export import FORMATS, ExportReport, export
 
 

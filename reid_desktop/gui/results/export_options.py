@@ -5,9 +5,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.identities.roster import Roster
-from reid_desktop.gui.widgets import column, label
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import column, label
 from reid_desktop.workflow.export import FORMATS, Format
 from reid_desktop.workflow.review.profiles import Identity
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.choosers import choose_file, choose_folder
-from reid_desktop.gui.messages import confirm, inform
 from reid_desktop.gui.results.disagreements import DisagreementsDialog
-from reid_desktop.gui.widgets import STRETCH, Dialog, button, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, column, label, row
+from reid_desktop.gui.widgets.file_dialogs import choose_file, choose_folder
+from reid_desktop.gui.widgets.messages import confirm, inform
 from reid_desktop.workflow.merge import MergeReport
 
 

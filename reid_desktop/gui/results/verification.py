@@ -4,8 +4,16 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.widgets import STRETCH, Dialog, IconLabel, accessible, column, label, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import (
+    STRETCH,
+    Dialog,
+    IconLabel,
+    accessible,
+    column,
+    label,
+    row,
+)
 from reid_desktop.workflow.session import Session
 from reid_desktop.workflow.verify import Verification
 

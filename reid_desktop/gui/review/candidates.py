@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import PASSED_OVER, VERDICTS
 from reid_desktop.gui.preferences import TILE_SIDE
 from reid_desktop.gui.review.filters import FilterBar
 from reid_desktop.gui.review.page import Page
 from reid_desktop.gui.review.ranking import RankingGrid
 from reid_desktop.gui.review.scope import Scope
-from reid_desktop.gui.tiles import Tile
-from reid_desktop.gui.widgets import ElidedLabel, IconLabel, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, row
+from reid_desktop.gui.widgets.tiles import Tile
 
 SIDE_STEP = 15
 

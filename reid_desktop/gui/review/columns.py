@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from reid_desktop.gui.thumbnails import Thumbnails
-from reid_desktop.gui.widgets import STRETCH, card, column, menu_button, row
+from reid_desktop.gui.session.thumbnails import Thumbnails
+from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, row
 
 if TYPE_CHECKING:
     from reid_desktop.gui.review.panel import ReviewPanel

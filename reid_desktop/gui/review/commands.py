@@ -5,8 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from reid_desktop.domain.actions import Kind, Outcome
-from reid_desktop.gui.actions import Command
 from reid_desktop.gui.captions import OUTCOMES, VERDICTS
+from reid_desktop.gui.widgets.actions import Command
 
 if TYPE_CHECKING:
     from reid_desktop.gui.review.panel import ReviewPanel

@@ -10,9 +10,9 @@ from PySide6.QtCore import QDateTime, Qt, QTimeZone, Signal
 from PySide6.QtWidgets import QDateTimeEdit, QFormLayout, QMenu, QWidget
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.review.scope import ANY_TIME, PERIODS, Period, Scope
-from reid_desktop.gui.widgets import Dialog, column, literal, menu_button, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import Dialog, column, literal, menu_button, row
 from reid_desktop.workflow.session import Session
 
 LONGEST_NAME = 24

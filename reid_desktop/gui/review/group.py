@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import ElidedLabel, button, column, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import ElidedLabel, button, column, row
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 
 
 class GroupStrip(QWidget):

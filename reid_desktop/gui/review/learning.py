@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets import column, label
+from reid_desktop.gui.widgets.basic import column, label
 
 RECENT = 7
 PLOTTED = 200

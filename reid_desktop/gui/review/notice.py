@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import OUTCOMES
 from reid_desktop.gui.review.page import Page
-from reid_desktop.gui.widgets import ElidedLabel, IconLabel, row
+from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, row
 
 FIRST_STEPS = "Right-click the tile that matches the probe, or select it and press M."
 

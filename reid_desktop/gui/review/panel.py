@@ -9,15 +9,12 @@ from PySide6.QtWidgets import QWidget
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Contradiction, Decision
-from reid_desktop.gui.actions import Actions, KeyMenu
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import PASSED_OVER, VERDICTS
 from reid_desktop.gui.contradiction import ContradictionDialog
 from reid_desktop.gui.identities.naming import RenameDialog
 from reid_desktop.gui.review.candidates import Candidates
 from reid_desktop.gui.review.columns import Columns
 from reid_desktop.gui.review.commands import FINISH_MENU, TILE_MENU, review_commands
-from reid_desktop.gui.review.comparison import Comparison
 from reid_desktop.gui.review.group import GroupStrip
 from reid_desktop.gui.review.learning import LearningPlot
 from reid_desktop.gui.review.notice import Notice
@@ -27,7 +24,10 @@ from reid_desktop.gui.review.reviewer import Reviewer
 from reid_desktop.gui.review.selection import Selection
 from reid_desktop.gui.review.tray import Tray
 from reid_desktop.gui.review.vacancy import Vacancy
-from reid_desktop.gui.widgets import column
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import Actions, KeyMenu
+from reid_desktop.gui.widgets.basic import column
+from reid_desktop.gui.widgets.comparison import Comparison
 
 PROGRESS_DELAY_MS = 150
 REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.gui import captions
-from reid_desktop.gui.actions import key_name
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import OUTCOMES, Mark, short_name
+from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.tiles import Index
-from reid_desktop.gui.widgets import ENTER_KEYS, accessible, button, column, tooltip
+from reid_desktop.gui.widgets.actions import key_name
+from reid_desktop.gui.widgets.basic import ENTER_KEYS, accessible, button, column, tooltip
+from reid_desktop.gui.widgets.tiles import Index
 from reid_desktop.storage.catalogue import Catalogue
 
 OPEN = Mark("Open", "circle-outline", "disabled")

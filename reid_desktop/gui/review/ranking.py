@@ -14,11 +14,11 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import Mark
-from reid_desktop.gui.glance import REACTION_SECONDS
 from reid_desktop.gui.preferences import TILE_SIDE
-from reid_desktop.gui.tiles import Tile, TileGrid
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.actions import REACTION_SECONDS
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 
 PAUSE_MS = 700
 SLOW_ANSWER_MS = 60

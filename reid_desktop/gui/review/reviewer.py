@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, Signal
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.verdicts import Contradiction, Verdict
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import OUTCOMES, VERDICTS, named
 from reid_desktop.gui.review.page import Page, current_probe, next_open_probe, read_page
 from reid_desktop.gui.review.scope import Scope
+from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.workflow.session import Session
 
 FIRST_PAGE = 60

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 
-from reid_desktop.gui.tiles import TileGrid
+from reid_desktop.gui.widgets.tiles import TileGrid
 
 
 class Selection(QObject):

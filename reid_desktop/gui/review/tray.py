@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import VERDICTS
 from reid_desktop.gui.review.page import Page
-from reid_desktop.gui.tiles import Tile, TileGrid
-from reid_desktop.gui.widgets import STRETCH, accessible, column, row
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, accessible, column, row
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 
 SHELVES = {"Confirmed": "Matches gather here.", "Other verdicts": "Nothing has been ruled out."}
 

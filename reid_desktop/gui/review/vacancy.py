@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.actions import Actions
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.jobs import Job
-from reid_desktop.gui.widgets import EmptyState, button
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.widgets.actions import Actions
+from reid_desktop.gui.widgets.basic import EmptyState, button
 
 
 class Vacancy(EmptyState):

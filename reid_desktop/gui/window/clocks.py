@@ -7,9 +7,9 @@ import numpy as np
 from natsort import natsorted
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QLabel, QScrollArea, QWidget
 
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.messages import inform
-from reid_desktop.gui.widgets import STRETCH, Dialog, accessible, column, label
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, accessible, column, label
+from reid_desktop.gui.widgets.messages import inform
 from reid_desktop.workflow.session import Session
 from reid_desktop.workflow.settings import MAX_CLOCK_OFFSET
 

@@ -19,17 +19,17 @@ from PySide6.QtGui import QFocusEvent, QHelpEvent, QPainter, QPaintEvent, QPen, 
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from reid_desktop.gui import captions
-from reid_desktop.gui.bridge import Bridge
 from reid_desktop.gui.captions import Mark
-from reid_desktop.gui.painting import (
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.theme import colours, icon
+from reid_desktop.gui.widgets.basic import tooltip
+from reid_desktop.gui.widgets.painting import (
     paint_icon,
     paint_line,
     paint_mark,
     paint_picture,
     paint_rounded,
 )
-from reid_desktop.gui.theme import colours, icon
-from reid_desktop.gui.widgets import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 PADDING = 5

@@ -1,41 +1,11 @@
-"""Long work as the window sees it: a title, progress and a way to stop."""
+"""A job's progress, in the status bar or in a dialog."""
 
-from threading import Event
-from time import monotonic
-
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from reid_desktop.domain.errors import Cancelled
-from reid_desktop.gui.widgets import Dialog, button, column, label, row
+from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.widgets.basic import Dialog, button, column, label, row
 
-REPORT_INTERVAL = 0.05
 BAR_STEPS = 1000  # The bar counts in 32 bits, and a total may be in bytes.
-
-
-class Job(QObject):
-    progressed = Signal(str, object, object)
-    finished = Signal()
-    """However it ended."""
-
-    def __init__(self, title: str, pauses_review: bool, parent: QObject) -> None:
-        super().__init__(parent)
-        self.title = title
-        self.pauses_review = pauses_review
-        self._cancelled = Event()
-        self._stage = ""
-        self._reported_at = 0.0
-
-    def cancel(self) -> None:
-        self._cancelled.set()
-
-    def report(self, stage: str, done: int, total: int) -> None:
-        """The job's `Progress`, called on its own thread."""
-        if self._cancelled.is_set():
-            raise Cancelled
-        if stage != self._stage or monotonic() - self._reported_at > REPORT_INTERVAL:
-            self._stage, self._reported_at = stage, monotonic()
-            self.progressed.emit(stage, done, total)
 
 
 class JobProgress(QWidget):

@@ -6,9 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.desk import Desk
-from reid_desktop.gui.jobs import Job, JobDialog, JobProgress
-from reid_desktop.gui.widgets import ElidedLabel, label, row
+from reid_desktop.gui.session.manager import SessionManager
+from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.widgets.basic import ElidedLabel, label, row
+from reid_desktop.gui.widgets.progress import JobDialog, JobProgress
 
 if TYPE_CHECKING:
     from reid_desktop.workflow.summary import Summary
@@ -18,9 +19,9 @@ MESSAGE_MS = 8000
 
 
 class StatusLine(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, manager: SessionManager) -> None:
         super().__init__()
-        self._desk = desk
+        self._manager = manager
         self.saved, self.counts, self.message = (
             label(look="good"),
             label(look="muted"),
@@ -34,9 +35,9 @@ class StatusLine(QWidget):
         self._count_due.timeout.connect(self._count)
         self._expiry = QTimer(self, singleShot=True, interval=MESSAGE_MS)
         self._expiry.timeout.connect(self.message.clear)
-        desk.switched.connect(self._follow_session)
-        desk.job_started.connect(self._follow_job)
-        desk.said.connect(self._say)
+        manager.switched.connect(self._follow_session)
+        manager.job_started.connect(self._follow_job)
+        manager.said.connect(self._say)
 
     def _say(self, text: str) -> None:
         self.message.setText(text)
@@ -45,7 +46,7 @@ class StatusLine(QWidget):
     def _follow_session(self) -> None:
         for text in (self.saved, self.counts, self.message):
             text.clear()
-        if bridge := self._desk.bridge:
+        if bridge := self._manager.bridge:
             bridge.writing.connect(self._count_due.start)
             bridge.changed.connect(self._count_due.start)
             self._count()
@@ -60,7 +61,7 @@ class StatusLine(QWidget):
         job.finished.connect(progress.deleteLater)
 
     def _count(self) -> None:
-        if bridge := self._desk.bridge:
+        if bridge := self._manager.bridge:
             self.saved.setText("Saving…" if bridge.unsaved else "Saved")
             bridge.read(lambda session: session.summary(), self._show_counts)
 

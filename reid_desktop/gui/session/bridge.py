@@ -10,9 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress
-from reid_desktop.gui.jobs import Job
-from reid_desktop.gui.thumbnails import Thumbnails
-from reid_desktop.gui.worker import OnError, Worker
+from reid_desktop.gui.session.thumbnails import Thumbnails
+from reid_desktop.gui.session.worker import Job, OnError, Worker
 from reid_desktop.workflow.jobs import Snapshot
 from reid_desktop.workflow.session import Session
 
@@ -74,7 +73,7 @@ class Bridge(Worker):
                 del self._newest_read[on_result]
                 self._answer(future, on_result, on_error)
 
-        self._courier.deliver(self._owner.submit(work), answer)
+        self._dispatcher.deliver(self._owner.submit(work), answer)
 
     def call(
         self,
@@ -105,7 +104,7 @@ class Bridge(Worker):
 
         self.unsaved += 1
         self.writing.emit()
-        self._courier.deliver(self._owner.submit(work), answer)
+        self._dispatcher.deliver(self._owner.submit(work), answer)
 
     def job(
         self,
@@ -147,5 +146,5 @@ class Bridge(Worker):
         self._newest_read.clear()
         self.thumbnails.close()
         self._owner.shutdown()
-        self._courier.flush()
+        self._dispatcher.flush()
         self._session.close()

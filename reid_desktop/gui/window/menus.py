@@ -9,9 +9,9 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
 
 from reid_desktop.gui import theme
-from reid_desktop.gui.actions import Actions
 from reid_desktop.gui.preferences import APPEARANCE, recent_sessions
-from reid_desktop.gui.widgets import literal
+from reid_desktop.gui.widgets.actions import Actions
+from reid_desktop.gui.widgets.basic import literal
 
 if TYPE_CHECKING:
     from reid_desktop.gui.review.panel import ReviewPanel

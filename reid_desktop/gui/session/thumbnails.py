@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from reid_desktop.gui.captions import FULL_TIME, brief_time_format, moment
-from reid_desktop.gui.courier import Courier
+from reid_desktop.gui.session.worker import Dispatcher
 from reid_desktop.storage.catalogue import Catalogue
 
 CACHE_BYTES = 128 * 2**20
@@ -31,7 +31,7 @@ class Thumbnails(QObject):
         """Whether items have a time or frame, for which tiles need a second line."""
         self.time_format = FULL_TIME
         self._decoder = ThreadPoolExecutor(1, "thumbnails")
-        self._courier = Courier(self)
+        self._dispatcher = Dispatcher(self)
         self._collect = QTimer(self, singleShot=True, interval=0)
         self._collect.timeout.connect(self._decode_wanted)
         self._cache: OrderedDict[str, QPixmap] = OrderedDict()
@@ -41,14 +41,14 @@ class Thumbnails(QObject):
 
     @property
     def idle(self) -> bool:
-        return self._courier.idle and not self._wanted
+        return self._dispatcher.idle and not self._wanted
 
     def reset(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._cache.clear()
         self._preloaded: dict[str, QImage] = {}
         self._bytes = 0
-        self._courier.deliver(self._decoder.submit(_typical_shape, catalogue), self._reshape)
+        self._dispatcher.deliver(self._decoder.submit(_typical_shape, catalogue), self._reshape)
 
     def get(self, key: str) -> QPixmap | None:
         """None until it is decoded; a null pixmap for an item without an image."""
@@ -92,7 +92,7 @@ class Thumbnails(QObject):
             self.decoded.emit()
 
         images = self._decoder.submit(lambda: [_decode(catalogue, catalogue.find(k)) for k in keys])
-        self._courier.deliver(images, keep)
+        self._dispatcher.deliver(images, keep)
 
     def _keep(self, images: Iterable[tuple[str, QImage]]) -> None:
         for key, image in images:

@@ -1,27 +1,25 @@
 """The Help menu: the keys, taken from the action tables, and the version."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMargins
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
-from reid_desktop.gui.actions import key_name
-from reid_desktop.gui.messages import inform, log_file
-from reid_desktop.gui.widgets import STRETCH, Dialog, card, column, label, row
+from reid_desktop.gui.widgets.actions import key_name
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, card, column, label, row
+from reid_desktop.gui.widgets.messages import inform, log_file
 from reid_desktop.version import __version__
-
-if TYPE_CHECKING:
-    from reid_desktop.gui.main_window import MainWindow
 
 MOVES = {"Arrows": "Move among the tiles", "Shift+Arrows": "Select several"}
 
 
 class ShortcutsDialog(Dialog):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QWidget, actions: dict[str, list[QAction]]) -> None:
         super().__init__(window, "Keyboard shortcuts")
-        groups = _tab_keys(window) | {"Everywhere": _keys(window.commands)}
+        groups = {title: keys for title, group in actions.items() if (keys := _keys(group))}
+        if "Look" in groups:
+            groups["Look"] = MOVES | groups["Look"]
         sheet = QWidget()
         sheet.setLayout(row(*(_table(title, keys) for title, keys in groups.items())))
         scroller = QScrollArea(widgetResizable=True)
@@ -37,17 +35,6 @@ def show_about(parent: QWidget) -> None:
         "The program ranks, and only a person confirms.\n\n"
         f"Unexpected errors are logged in {log_file()}",
     )
-
-
-def _tab_keys(window: "MainWindow") -> dict[str, dict[str, str]]:
-    place = window.tabs.bar.currentIndex()
-    panel = window.tabs.panels[place]
-    if window.review and panel is window.review:
-        actions = list(window.review.commands)
-        split = actions.index(window.review.commands["enlarge"])
-        return {"Review": _keys(actions[:split]), "Look": MOVES | _keys(actions[split:])}
-    keys = _keys(panel.findChildren(QAction))
-    return {window.tabs.bar.tabText(place): keys} if keys else {}
 
 
 def _keys(actions: Iterable[QAction]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets import column
+from reid_desktop.gui.widgets.basic import column
 
 if TYPE_CHECKING:
     from pyqtgraph import PlotItem

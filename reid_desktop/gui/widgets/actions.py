@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from time import monotonic
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets import ButtonLook, button, tooltip
+from reid_desktop.gui.widgets.basic import ButtonLook, button, tooltip
+
+REACTION_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -98,3 +101,17 @@ def _action(owner: QWidget, command: Command) -> QAction:
     action.triggered.connect(lambda: command.enabled() and command.run())
     owner.addAction(action)
     return action
+
+
+class ReactionGuard:
+    """Keeps a doubled key press from deciding something that nobody has seen yet."""
+
+    def __init__(self) -> None:
+        self._shown_at = monotonic()
+
+    def restart(self) -> None:
+        self._shown_at = monotonic()
+
+    @property
+    def has_elapsed(self) -> bool:
+        return monotonic() - self._shown_at >= REACTION_SECONDS

@@ -8,10 +8,10 @@ from PySide6.QtGui import QAction, QFocusEvent
 from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
-from reid_desktop.gui.actions import Actions
 from reid_desktop.gui.preferences import recent_sessions
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets import STRETCH, IconLabel, accessible, card, column, label, row
+from reid_desktop.gui.widgets.actions import Actions
+from reid_desktop.gui.widgets.basic import STRETCH, IconLabel, accessible, card, column, label, row
 from reid_desktop.resources import resource
 
 WIDTH = 780

@@ -1,18 +1,20 @@
-"""A list whose rows have small pictures and two lines of text."""
+"""A list whose rows have small pictures and two lines of text, and a decision as such a row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QEvent, QRect, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from reid_desktop.gui.bridge import Bridge
-from reid_desktop.gui.captions import Mark
-from reid_desktop.gui.painting import paint_line, paint_mark, paint_picture, paint_rounded
+from reid_desktop.domain.verdicts import Decision, Verdict
+from reid_desktop.domain.wording import counted
+from reid_desktop.gui.captions import PASSED_OVER, VERDICTS, Mark
+from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.tiles import Index
-from reid_desktop.gui.widgets import tooltip
+from reid_desktop.gui.widgets.basic import tooltip
+from reid_desktop.gui.widgets.painting import paint_line, paint_mark, paint_picture, paint_rounded
+from reid_desktop.gui.widgets.tiles import Index
 
 T = TypeVar("T")
 PADDING = 4
@@ -138,3 +140,41 @@ class _RowPainter(QStyledItemDelegate):
         font.setStrikeOut(row.struck_out)
         painter.setFont(font)
         paint_line(painter, line, row.title, colours.text)
+
+
+_MARKS: Mapping[str, Mark] = {
+    **{str(kind): mark for kind, mark in VERDICTS.items()},
+    "pass-over": PASSED_OVER,
+    "retract": Mark("Taken back", "undo", "muted"),
+    "bring-back": Mark("Brought back", "eye", "muted"),
+    "finish": Mark("Finished", "flag", "muted"),
+    "reopen": Mark("Opened again", "flag-outline", "muted"),
+    "rename": Mark("Named", "pencil", "muted"),
+    "number": Mark("Numbered", "pound", "muted"),
+    "note": Mark("Note", "text", "muted"),
+    "split": Mark("Split off", "call-split", "muted"),
+    "cut": Mark("Track cut", "content-cut", "muted"),
+    "keep-together": Mark("Kept together", "link-variant", "muted"),
+    "disagree": Mark("Disagreed", "exclamation-thick", "warning"),
+    "settle": Mark("Disagreement settled", "scale-balance", "muted"),
+}
+
+
+def as_decision(verdict: Verdict) -> Decision:
+    who = verdict.operator, verdict.time
+    return Decision(0, *who, verdict.kind, verdict.probe, (verdict.item,), "", in_force=True)
+
+
+def title_of(decision: Decision) -> str:
+    many = counted(len(decision.items), "image") if len(decision.items) > 1 else ""
+    detail = " ".join(decision.detail.split()) or many
+    return ": ".join(filter(None, (_MARKS[decision.what].text, detail)))
+
+
+def row_of(decision: Decision) -> Row:
+    return Row(
+        (decision.probe, *decision.items[:1]),
+        title_of(decision),
+        f"{decision.operator} · {decision.time.astimezone():%Y-%m-%d %H:%M}",
+        _MARKS[decision.what],
+    )

@@ -8,16 +8,16 @@ from PySide6.QtCore import QObject, Signal
 
 from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.preferences import OPERATOR, remember_session
-from reid_desktop.gui.worker import Worker
+from reid_desktop.gui.session.worker import Worker
 
 if TYPE_CHECKING:
-    from reid_desktop.gui.bridge import Bridge
+    from reid_desktop.gui.session.bridge import Bridge
     from reid_desktop.workflow.session import Session
 
 Then = Callable[["Bridge"], object]
 
 
-class Desk(Worker):
+class SessionManager(Worker):
     """A session that cannot be opened leaves the one before it in place.
 
     It passes on the failures, jobs and words of its bridge, so the window listens only here.
@@ -73,7 +73,7 @@ class Desk(Worker):
             return None if path.resolve() == current else Session.open(path, operator=operator)
 
         def opened(session: "Session | None") -> None:
-            from reid_desktop.gui.bridge import Bridge
+            from reid_desktop.gui.session.bridge import Bridge
 
             if session:
                 bridge = Bridge(session, self)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from reid_desktop.gui.widgets import accessible, column
+from reid_desktop.gui.widgets.basic import accessible, column
 
 
 class Tab(NamedTuple):

@@ -1,0 +1,265 @@
+"""Two items side by side at full size, which zoom and pan together."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+
+from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Box, Item
+from reid_desktop.gui import captions
+from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.session.worker import Dispatcher
+from reid_desktop.gui.theme import colours
+from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, column, row, tooltip
+from reid_desktop.gui.widgets.painting import SMOOTH, fitted, paint_picture
+
+MAX_ZOOM = 16.0
+ZOOM_STEP = 1.25
+MIDDLE = QPointF(0.5, 0.5)
+
+
+class Zoom(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.scale = 1.0
+        self.centre = MIDDLE
+        """The point in the middle of the view, as shares of the picture's width and height."""
+
+    def step(self, steps: float, towards: QPointF | None = None) -> None:
+        """`towards` is the point of the picture that stays where it is."""
+        fixed = self.centre if towards is None else towards
+        before, self.scale = self.scale, min(max(self.scale * ZOOM_STEP**steps, 1), MAX_ZOOM)
+        self.move_to(fixed + (self.centre - fixed) * (before / self.scale))
+
+    def move_to(self, centre: QPointF) -> None:
+        edge = 0.5 / self.scale
+        self.centre = QPointF(*(min(max(v, edge), 1 - edge) for v in (centre.x(), centre.y())))
+        self.changed.emit()
+
+    def pan(self, right: float, down: float) -> None:
+        self.move_to(self.centre + QPointF(right, down) * (0.2 / self.scale))
+
+    def reset(self) -> None:
+        self.scale = 1
+        self.move_to(MIDDLE)
+
+
+class ImageView(QWidget):
+    double_clicked = Signal()
+
+    def __init__(self, name: str, zoom: Zoom) -> None:
+        super().__init__(accessibleName=name)
+        self.pixmap: QPixmap | None = None
+        self._box: Box | None = None
+        self._zoom = zoom
+        self._grip = QPointF()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(80, 48)
+        zoom.changed.connect(self.update)
+
+    def show_pixmap(self, pixmap: QPixmap | None, box: Box | None = None) -> None:
+        self.pixmap, self._box = pixmap, box
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHints(SMOOTH)
+            if self._zoom.scale == 1 or not self.pixmap:
+                paint_picture(painter, self.rect(), self.pixmap)
+            else:
+                painter.fillRect(self.rect(), colours.sunken)
+                painter.drawPixmap(self._place(), self.pixmap, QRectF(self.pixmap.rect()))
+            if self.pixmap and self._box:
+                place = self._place()
+                scale = place.width() / self.pixmap.width()
+                box = QRectF(*(side * scale for side in self._box)).translated(place.topLeft())
+                for colour, width in ((Qt.GlobalColor.black, 4), (Qt.GlobalColor.yellow, 2)):
+                    painter.setPen(QPen(colour, width))
+                    painter.drawRect(box)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._zoom.step(event.angleDelta().y() / 120, self._share(event.position()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grip = self._share(event.position())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._zoom.move_to(self._zoom.centre + self._grip - self._share(event.position()))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
+
+    def _place(self) -> QRectF:
+        """Where the whole picture lies, which may be far beyond the widget's edges."""
+        place = fitted(self.pixmap.size() if self.pixmap else self.size(), self.rect())
+        middle, size, centre = place.center(), place.size() * self._zoom.scale, self._zoom.centre
+        return QRectF(middle - QPointF(size.width() * centre.x(), size.height() * centre.y()), size)
+
+    def _share(self, point: QPointF) -> QPointF:
+        place = self._place()
+        offset = point - place.topLeft()
+        return QPointF(offset.x() / place.width(), offset.y() / place.height())
+
+
+DWELL_MS = 60
+"""The cursor passes over most tiles, and their thumbnails will do."""
+
+
+class Original(NamedTuple):
+    image: QImage
+    problem: str = ""
+
+
+class OriginalLoader(QObject):
+    """Answers only for the item that was asked for last."""
+
+    loaded = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._wanted: tuple[Item, bool] | None = None
+        self._thread = ThreadPoolExecutor(1, "originals")
+        self._dispatcher = Dispatcher(self)
+        self._dwell = QTimer(self, singleShot=True, interval=DWELL_MS)
+        self._dwell.timeout.connect(self._begin)
+
+    def want(self, item: Item | None, whole_frame: bool) -> None:
+        self._wanted = (item, whole_frame) if item and item.path else None
+        self._dwell.start()
+
+    def close(self) -> None:
+        self._wanted = None
+        self._thread.shutdown()
+
+    def _begin(self) -> None:
+        wanted = self._wanted
+
+        def load() -> Original | None:
+            return _load(*wanted) if wanted and wanted is self._wanted else None
+
+        def answer(future: Future[Original | None]) -> None:
+            if wanted is self._wanted:
+                self.loaded.emit(future.result())
+
+        if wanted:
+            self._dispatcher.deliver(self._thread.submit(load), answer)
+
+
+def _load(item: Item, whole_frame: bool) -> Original:
+    from reid_desktop.features.files import file_sha256, is_video
+    from reid_desktop.features.images import load_original
+
+    assert item.path
+    try:
+        # Another picture under the same name must never be taken for the one that is judged.
+        if item.sha256 and not is_video(item.path) and file_sha256(item.path) != item.sha256:
+            raise ReidError(f"{item.path} has changed since it was imported.")
+        image = load_original(item, whole_frame)
+    except ReidError as error:
+        return Original(QImage(), str(error))
+    width, height = image.size
+    pixels = QImage(image.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888)
+    return Original(pixels.convertToFormat(QImage.Format.Format_RGB32))
+
+
+class Comparison(QWidget):
+    def __init__(self, bridge: Bridge, second: str = "Selected") -> None:
+        super().__init__()
+        self._bridge = bridge
+        self.zoom = Zoom(self)
+        self.probe = ItemView(bridge, "Probe", self.zoom)
+        self.selected = ItemView(bridge, second, self.zoom)
+        self._sides = row((self.probe, 1), (self.selected, 1))
+        self.setLayout(self._sides)
+        bridge.thumbnails.reshaped.connect(self._arrange)
+
+    def toggle_whole_frame(self) -> None:
+        self.zoom.reset()
+        for side in (self.probe, self.selected):
+            side.toggle_whole_frame()
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.probe.loader.close()
+        self.selected.loader.close()
+
+    def _arrange(self) -> None:
+        """Wide pictures come out larger one above the other."""
+        aspect = 16 / 9 if self.probe.whole_frame else self._bridge.thumbnails.aspect
+        stacked = self.width() < 0.8 * aspect * self.height()
+        direction = QBoxLayout.Direction
+        self._sides.setDirection(direction.TopToBottom if stacked else direction.LeftToRight)
+
+
+class ItemView(QWidget):
+    """Shows an item's thumbnail at once, and its original when that has loaded."""
+
+    def __init__(self, bridge: Bridge, role: str, zoom: Zoom) -> None:
+        super().__init__()
+        self._bridge, self._role = bridge, role
+        self.item: Item | None = None
+        self.whole_frame = False
+        self.picture = ImageView(role, zoom)
+        self.title = ElidedLabel(role, "heading")
+        self._caption = ElidedLabel(look="muted"), ElidedLabel(look="muted")
+        self.warning = IconLabel("link-variant-off", "warning", 16)
+        self.warning.hide()
+        self.loader = OriginalLoader(self)
+        self.loader.loaded.connect(self._show_original)
+        self.setLayout(
+            column(row(self.title, self.warning), self.picture, *self._caption, spacing=2)
+        )
+        bridge.thumbnails.decoded.connect(self._fill_in)
+
+    def show_item(self, key: str | None, note: str | None = None) -> None:
+        item = self._bridge.item(key) if key else None
+        self.title.setText(f"{self._role} · {note}" if note else self._role)
+        if item == self.item:
+            return
+        self.item = item
+        texts = captions.two_lines(item) if item else ("", "")
+        for line, text in zip(self._caption, texts, strict=True):
+            line.setText(text)
+        self.setToolTip(tooltip(captions.details(item)) if item else "")
+        self._load()
+
+    def toggle_whole_frame(self) -> None:
+        self.whole_frame = not self.whole_frame
+        self._load()
+
+    def _load(self) -> None:
+        self.picture.show_pixmap(None)
+        self._fill_in()
+        if not (self.item and self.item.path):
+            self.warning.hide()
+        self.loader.want(self.item, self.whole_frame)
+
+    def _fill_in(self) -> None:
+        if self.item and self.picture.pixmap is None:
+            self.picture.show_pixmap(self._bridge.thumbnails.get(self.item.key))
+
+    def _show_original(self, original: Original) -> None:
+        advice = "This is its thumbnail. If the folder has moved, use File > Relink."
+        self.warning.setToolTip(tooltip(f"{original.problem}\n{advice}"))
+        self.warning.setVisible(bool(original.problem))
+        if self.item and not original.problem:
+            box = self.item.box if self.whole_frame else None
+            self.picture.show_pixmap(QPixmap.fromImage(original.image), box)
