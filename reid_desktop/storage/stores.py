@@ -65,6 +65,10 @@ class Store:
     def has_unfolded_events(self) -> bool:
         return False
 
+    def was_erased_since_opening(self) -> bool:
+        """Whether another program has erased someone whom this store still holds. Any thread."""
+        return False
+
     def append(self, event: Event) -> None:
         """Make an event durable."""
 
@@ -177,6 +181,10 @@ class FolderStore(Store):
     @property
     def has_unfolded_events(self) -> bool:
         return not self._journal.is_empty
+
+    def was_erased_since_opening(self) -> bool:
+        epoch = self.record.header.epoch
+        return self.read_only and Record.read(self.path / "session.h5").header.epoch != epoch
 
     def append(self, event: Event) -> None:
         self._journal.append(self._last_number + 1, event)
