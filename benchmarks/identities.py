@@ -97,7 +97,7 @@ def time_the_tab(session: Session) -> dict[str, float]:
         app.processEvents()
         return time.perf_counter() - start
 
-    listed = tab.roster.list
+    listed = tab.identity_list.list
     found = {"Tab: open": until_shown(tab.show)}
     frames = list(map(frame, np.linspace(0, listed.verticalScrollBar().maximum(), 500, dtype=int)))
     found |= {
@@ -106,7 +106,7 @@ def time_the_tab(session: Session) -> dict[str, float]:
         "Tab: show another identity": median(until_shown(listed.go_to, n) for n in range(1, 30)),
         "Tab: rename": until_shown(bridge.call, lambda session: session.rename("0", "Renamed")),
         "Tab: whole history": until_shown(tab.history.scope.setCurrentIndex, 1),
-        "Tab: find a name": until_shown(tab.roster.search.setText, "77"),
+        "Tab: find a name": until_shown(tab.identity_list.search.setText, "77"),
     }
     bridge.close()
     return found

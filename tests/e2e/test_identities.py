@@ -12,17 +12,20 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from reid_desktop import Session
-from reid_desktop.gui.contradiction import ContradictionDialog
 from reid_desktop.gui.identities import history
-from reid_desktop.gui.identities.cutting import CutDialog
-from reid_desktop.gui.identities.enlarged import EnlargedDialog
-from reid_desktop.gui.identities.merging import MergeDialog
-from reid_desktop.gui.identities.naming import ClashDialog, NoteDialog, RenameDialog
+from reid_desktop.gui.identities.dialogs import (
+    ClashDialog,
+    CutDialog,
+    MergeDialog,
+    NoteDialog,
+    RenameDialog,
+)
+from reid_desktop.gui.identities.sheet import EnlargedDialog
 from reid_desktop.gui.identities.suggestions import SuggestionsDialog
-from reid_desktop.gui.results.disagreements import DisagreementsDialog
 from reid_desktop.gui.results.export import ExportDialog
-from reid_desktop.gui.results.teamwork import ColleagueDialog
+from reid_desktop.gui.results.teamwork import ColleagueDialog, DisagreementsDialog
 from reid_desktop.gui.results.verification import VerifiedDialog
+from reid_desktop.gui.widgets.contradiction import ContradictionDialog
 
 
 @pytest.fixture
@@ -77,7 +80,7 @@ def saved(user):
 
 
 def listed(tab):
-    return [identity.name for identity in tab.roster.list.things]
+    return [identity.name for identity in tab.identity_list.list.things]
 
 
 def shown(grid):
@@ -94,7 +97,7 @@ def test_the_sheet_and_the_timeline_follow_the_list(user, tab, known):
     assert listed(tab) == ["Ann", "Ann again", "Bob", "Cy"]
     user.press("Ctrl+F", "B", "O", "Down")
     assert listed(tab) == ["Bob"]
-    assert tab.roster.list.hasFocus()
+    assert tab.identity_list.list.hasFocus()
     assert sorted(shown(tab.sheet.grid)) == known["Bob"]
     timeline = tab.sheet.timeline
     assert timeline.lanes == sorted(tab.bridge.item(key).camera for key in known["Bob"])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
-from reid_desktop.gui.identities.naming import RenameDialog
+from reid_desktop.gui.identities.dialogs import RenameDialog
 from reid_desktop.gui.importing.dialog import ImportDialog
 from reid_desktop.gui.importing.probe import ProbeDialog
 from reid_desktop.gui.importing.report import ReportDialog

@@ -8,9 +8,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from reid_desktop import Session
-from reid_desktop.gui.contradiction import ContradictionDialog
 from reid_desktop.gui.review.filters import PeriodDialog
 from reid_desktop.gui.review.reviewer import FIRST_PAGE
+from reid_desktop.gui.widgets.contradiction import ContradictionDialog
 
 
 def keys(grid):
@@ -23,7 +23,7 @@ def test_a_right_click_saves_a_match_and_ranks_again(user, review, qtbot):
     qtbot.waitUntil(review.tile_menu.isVisible)
     user.choose(review.tile_menu, "True match")
     assert user.saved_verdicts() == [(probe, clicked, "match")]
-    assert keys(review.tray.grid) == [clicked]
+    assert keys(review.judged.grid) == [clicked]
     with Session.open(user.window.bridge.path, read_only=True) as session:
         assert keys(review.grid)[:20] == [c.key for c in session.rank(probe, 20)]
     qtbot.waitUntil(lambda: "1 of 9 probes · 1 verdict" in user.window.status.counts.text())
@@ -167,14 +167,14 @@ def test_a_probe_is_found_by_name(user, review):
 def test_a_match_is_taken_back_from_the_tray(user, review):
     before = keys(review.grid)
     user.press("M")
-    user.click(review.tray.grid, 0)
+    user.click(review.judged.grid, 0)
     user.press("Del")
     assert (user.saved_verdicts(), keys(review.grid)[:50]) == ([], before[:50])
 
 
 def test_a_click_on_the_cursor_takes_the_keys_back_from_the_tray(user, review):
     user.press("M")
-    user.click(review.tray.grid, 0)
+    user.click(review.judged.grid, 0)
     user.click(review.grid, 0)
     clicked = keys(review.grid)[0]
     user.press("L")
@@ -192,7 +192,7 @@ def test_a_contradiction_is_put_to_the_user(user, people, dialog, choice, togeth
     people.judge("p00c1", "p00c2", "match")
     people.close()
     review = user.open(people.path)
-    user.click(review.tray.grid, keys(review.tray.grid).index("p00c2"))
+    user.click(review.judged.grid, keys(review.judged.grid).index("p00c2"))
     user.press("X")
     getattr(dialog(ContradictionDialog), choice).click()
     user.wait()
@@ -209,7 +209,7 @@ def test_a_track_is_one_tile_that_expands_and_takes_one_verdict(user, session):
     user.press("E")
     assert keys(review.group.grid) == [*"abc"]
     user.press("M")
-    assert sorted(keys(review.tray.grid)) == [*"abc"]
+    assert sorted(keys(review.judged.grid)) == [*"abc"]
 
 
 def test_camera_and_time_filters(user, review, dialog):
@@ -243,3 +243,18 @@ def test_the_pictures_enlarge_and_zoom_together(user, review):
     assert review.grid.viewport().rect().contains(review.grid.tile_rect(20))
     user.press("Esc")
     assert pictures[0].width() == width
+
+
+def test_a_page_read_before_a_verdict_is_never_shown_after_it(user, review):
+    bridge, judged, pages = user.window.bridge, keys(review.grid)[0], []
+    is_read, may_answer = Event(), Event()
+    review.reviewer.paged.connect(pages.append)
+    review.reviewer.refresh()
+    bridge.read(lambda _: (is_read.set(), may_answer.wait()), bool)
+    is_read.wait()  # The page is ranked, and waits for the GUI thread.
+    user.clock += 1
+    review.judge("strong-negative")
+    may_answer.set()
+    user.wait()
+    assert pages
+    assert all(judged not in [c.key for c in page.candidates] for page in pages)

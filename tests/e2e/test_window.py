@@ -24,7 +24,7 @@ from reid_desktop.demo import create
 from reid_desktop.gui.review.reviewer import FIRST_PAGE
 from reid_desktop.gui.widgets.basic import Dialog
 from reid_desktop.gui.window.clocks import ClocksDialog
-from reid_desktop.gui.window.help import ShortcutsDialog
+from reid_desktop.gui.window.menus import ShortcutsDialog
 
 
 def drop(user, path):

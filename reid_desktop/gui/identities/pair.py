@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.actions import Kind
 from reid_desktop.domain.verdicts import Contradiction
-from reid_desktop.gui.contradiction import ContradictionDialog
-from reid_desktop.gui.identities.roster import extent
+from reid_desktop.gui.identities.identity_list import extent
 from reid_desktop.gui.identities.timeline import instant
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.basic import ElidedLabel, card, column, row
+from reid_desktop.gui.widgets.contradiction import ContradictionDialog
 from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.review.profiles import Profile
 from reid_desktop.workflow.session import Session

@@ -1,4 +1,4 @@
-"""The Identities tab, which puts the list, the sheet and the history together."""
+"""The Identities tab and its commands."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -15,13 +15,15 @@ from PySide6.QtWidgets import (
 )
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.identities.commands import identity_commands
+from reid_desktop.gui.identities.dialogs import CutDialog, MergeDialog, NoteDialog, RenameDialog
 from reid_desktop.gui.identities.history import History
-from reid_desktop.gui.identities.roster import Roster
-from reid_desktop.gui.identities.sheet import Sheet
+from reid_desktop.gui.identities.identity_list import IdentityList
+from reid_desktop.gui.identities.sheet import EnlargedDialog, Sheet
+from reid_desktop.gui.identities.suggestions import SuggestionsDialog
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.actions import Actions
+from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
+from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.workflow.review.profiles import Identity
 from reid_desktop.workflow.session import Session
 
@@ -42,7 +44,7 @@ class IdentitiesPanel(QWidget):
         self._by_name: list[Identity] = []
         self._followed: str | None = None
         """An item whose identity the cursor stays on, however that is renamed or regrouped."""
-        self.roster = Roster(bridge, "Identities", several=True)
+        self.identity_list = IdentityList(bridge, "Identities", several=True)
         self.sheet, self.history = Sheet(bridge), History(bridge)
         self.count = label(look="heading")
         self.order = accessible(QComboBox(), "Order of the identities")
@@ -56,25 +58,84 @@ class IdentitiesPanel(QWidget):
         self._middle = QStackedWidget()
         self._middle.addWidget(self.sheet)
         self._middle.addWidget(self.empty)
-        self.commands = Actions(self, **identity_commands(self))
+        self.commands = Actions(self, **self._commands())
         self._arrange()
         self._connect()
 
-    def stay_with(self, keys: Collection[str]) -> None:
+    def _stay_with(self, keys: Collection[str]) -> None:
         """Before a split or a cut: follow the part that has these keys."""
         self._followed = min(keys)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         # With a focus proxy, Tab would skip the controls above the list.
-        self.roster.setFocus()
+        self.identity_list.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
+    def _commands(self) -> dict[str, Command]:
+        sheet = self.sheet
+
+        def on_identity(
+            text: str, run: Callable[[], object], key: str, icon: str, hint: str,
+            needs: Callable[[], object] = lambda: True,
+        ) -> Command:  # fmt: skip
+            return Command(
+                text, run, (key,), icon, hint=hint, enabled=lambda: bool(sheet.identity and needs())
+            )
+
+        def has_others() -> bool:
+            return len(self.identity_list.identities) > 1
+
+        def has_part_selected() -> bool:
+            return 0 < len(sheet.grid.selectedIndexes()) < len(sheet.grid.tiles)
+
+        return {
+            "suggest": on_identity(
+                "Suggest merges…", self._suggest, "G", "account-multiple-check-outline",
+                "Go through the pairs of identities that are most alike.", has_others,
+            ),
+            "rename": on_identity("Rename…", self._rename, "F2", "pencil-outline", ""),
+            "note": on_identity("Note…", self._note, "N", "text", ""),
+            "merge": on_identity(
+                "Merge…", self._merge, "M", "call-merge",
+                "Join this identity with another.", has_others
+            ),
+            "split": on_identity(
+                "Split off", self._split, "S", "call-split",
+                "The selected images are someone else.", has_part_selected,
+            ),
+            "cut": on_identity(
+                "Cut track…", self._cut, "C", "content-cut",
+                "The selected image's track passes to someone else.", sheet.track_at_cursor,
+            ),
+            "review": on_identity(
+                "Find more", self._find_more, "P", "magnify",
+                "Review with the selected image as the probe.",
+            ),
+            "enlarge": on_identity("Enlarge", self._enlarge, "Space", "arrow-expand", ""),
+            "report": on_identity(
+                "Report…", self._report, "Ctrl+P", "file-document-outline",
+                "Export the identities that are selected in the list.",
+            ),
+            "erase": on_identity(
+                "Erase…", self._erase, "Del", "delete-forever-outline",
+                "Remove this identity from the session for good.",
+            ),
+            "retract": Command(
+                "Take back", self._retract, ("R",), "backspace-outline",
+                hint="Take back the selected verdict, and what it taught.",
+                enabled=lambda: bool(self.history.retractable()),
+            ),
+            "find": Command("Find a name", self.identity_list.search.setFocus, ("Ctrl+F",)),
+        }  # fmt: skip
+
     def _arrange(self) -> None:
         made = self.commands.button
         columns = QSplitter(childrenCollapsible=False, handleWidth=8)
-        columns.addWidget(card(row(self.count, STRETCH, self.order), self.roster, made("suggest")))
+        columns.addWidget(
+            card(row(self.count, STRETCH, self.order), self.identity_list, made("suggest"))
+        )
         columns.addWidget(card(self._middle))
         columns.addWidget(card(self.history, made("retract")))
         columns.setStretchFactor(1, 1)
@@ -87,13 +148,13 @@ class IdentitiesPanel(QWidget):
     def _connect(self) -> None:
         self.bridge.changed.connect(self._refresh)
         self.order.currentIndexChanged.connect(self._sort)
-        self.roster.moved.connect(self._follow_cursor)
+        self.identity_list.moved.connect(self._follow_cursor)
         self.sheet.changed.connect(self._enable)
         self.history.list.selectionModel().selectionChanged.connect(self._enable)
         self.history.list.model().modelReset.connect(self._enable)
         self.sheet.grid.doubleClicked.connect(self.commands["enlarge"].trigger)
         for view, names in (
-            (self.roster.list, ("rename", "note", "merge", "-", "report", "erase")),
+            (self.identity_list.list, ("rename", "note", "merge", "-", "report", "erase")),
             (self.sheet.grid, ("enlarge", "review", "-", "split", "cut")),
             (self.history.list, ("retract",)),
         ):
@@ -120,13 +181,85 @@ class IdentitiesPanel(QWidget):
 
     def _sort(self) -> None:
         ordered = sorted(self._by_name, key=ORDERS[self.order.currentText()])
-        self.roster.show_identities(ordered, self._followed)
+        self.identity_list.show_identities(ordered, self._followed)
 
     def _follow_cursor(self) -> None:
-        identity = self.roster.list.current()
+        identity = self.identity_list.list.current()
         self._followed = identity.key if identity else None
         self.sheet.show_identity(identity)
         self.history.follow(self._followed)
+
+    @property
+    def _identity(self) -> Identity:
+        assert self.sheet.identity
+        return self.sheet.identity
+
+    @property
+    def _key(self) -> str:
+        return self.sheet.grid.current_key() or self._identity.key
+
+    def _suggest(self) -> None:
+        SuggestionsDialog(self.bridge, self).open()
+
+    def _rename(self) -> None:
+        RenameDialog(self.bridge, self, self._identity.key, self._identity.name).open()
+
+    def _note(self) -> None:
+        NoteDialog(self.bridge, self, self._identity.key, self.sheet.profile.note).open()
+
+    def _merge(self) -> None:
+        MergeDialog(self.bridge, self, self._identity.key).open()
+
+    def _split(self) -> None:
+        leaving = self.sheet.grid.selected_keys()
+        told = f"Split {counted(len(leaving), 'image')} off {self._identity.name}"
+        self._stay_with({tile.key for tile in self.sheet.grid.tiles} - set(leaving))
+        self.sheet.grid.clearSelection()
+        self.bridge.call(lambda s: s.split(leaving), lambda _: self.bridge.said.emit(told))
+
+    def _cut(self) -> None:
+        dialog = CutDialog(self.bridge, self, self.sheet.track_at_cursor(), self._key)
+        # A lone image is no identity, so the cursor would have nowhere to stay.
+        dialog.accepted.connect(lambda: self._stay_with(max(dialog.parts(), key=len)))
+        dialog.open()
+
+    def _find_more(self) -> None:
+        self.review_requested.emit(self._key)
+
+    def _enlarge(self) -> None:
+        EnlargedDialog(self.bridge, self.sheet).open()
+
+    def _report(self) -> None:
+        from reid_desktop.gui.results.export import ExportDialog
+
+        chosen = self.identity_list.list.selected() or [self._identity]
+        ExportDialog(self.bridge, self, "report", [one.name for one in chosen]).open()
+
+    def _retract(self) -> None:
+        verdict = self.history.retractable()
+        assert verdict
+        self.history.list.go_to(-1)
+        self.bridge.call(
+            lambda session: session.retract(verdict.probe, verdict.items[0]),
+            lambda _: self.bridge.said.emit("Took back the verdict, and what it taught"),
+        )
+
+    def _erase(self) -> None:
+        name, _, size, _ = self._identity
+
+        def for_good() -> None:
+            self.bridge.pause_for(
+                "Erasing",
+                lambda session, progress: session.erase(name, progress=progress),
+                lambda erased: self.bridge.said.emit(f"Erased {counted(erased, 'image')}"),
+            )
+
+        question = (
+            f"Erase “{name}” and its {counted(size, 'image')} for good?\n\n"
+            "Its images, features, name and note leave every file of the session, and what was "
+            "learned. This cannot be undone. Original files and earlier exports are left alone."
+        )
+        confirm(self, question, "Erase", for_good, danger=True)
 
 
 def _overview(key: str | None, session: Session) -> tuple[list[Identity], str | None, str | None]:

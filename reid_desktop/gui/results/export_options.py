@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from reid_desktop.gui.identities.roster import Roster
+from reid_desktop.gui.identities.identity_list import IdentityList
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.basic import column, label
 from reid_desktop.workflow.export import FORMATS, Format
@@ -26,14 +26,14 @@ class ExportOptions(QWidget):
         self.unidentified = QCheckBox("Add the items that are in &no identity")
         self.only_some = QCheckBox("Only the &identities that I select")
         self.only_some.setChecked(bool(chosen))
-        self.roster = Roster(bridge, "Identities to export", several=True)
+        self.identity_list = IdentityList(bridge, "Identities to export", several=True)
         self._form = QFormLayout()
         self._form.addRow("&As", self.ending)
         self._form.addRow("&Title", self.title)
         self._form.addRow("&Share of identities to test on", self.test_share)
         self._form.addRow(self.unidentified)
         self._form.addRow(self.only_some)
-        layout = column(self._heading, self._purpose, self._form, (self.roster, 1))
+        layout = column(self._heading, self._purpose, self._form, (self.identity_list, 1))
         layout.addStretch()
         self.setLayout(layout)
         self.only_some.toggled.connect(self._reveal_roster)
@@ -59,8 +59,8 @@ class ExportOptions(QWidget):
         return next(iter(self._format.suffixes), "")
 
     def values(self) -> dict[str, Any]:
-        selected = [identity.name for identity in self.roster.list.selected()]
-        names = selected if self.roster.identities else sorted(self._chosen)
+        selected = [identity.name for identity in self.identity_list.list.selected()]
+        names = selected if self.identity_list.identities else sorted(self._chosen)
         values = {
             "title": self.title.text().strip(),
             "test_share": self.test_share.value() / 100,
@@ -70,8 +70,10 @@ class ExportOptions(QWidget):
         return {option: values[option] for option in self._format.options}
 
     def _reveal_roster(self) -> None:
-        self.roster.setVisible("identities" in self._format.options and self.only_some.isChecked())
+        self.identity_list.setVisible(
+            "identities" in self._format.options and self.only_some.isChecked()
+        )
 
     def _offer(self, identities: list[Identity]) -> None:
-        self.roster.show_identities(identities)
-        self.roster.select(self._chosen)
+        self.identity_list.show_identities(identities)
+        self.identity_list.select(self._chosen)

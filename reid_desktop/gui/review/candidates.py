@@ -1,24 +1,26 @@
-"""The ranking, under its filters and the size of its tiles."""
+"""What surrounds the ranking: its filters and tile size, a line of advice, and the empty view."""
 
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QSlider, QWidget
 
-from reid_desktop.gui.captions import PASSED_OVER, VERDICTS
+from reid_desktop.domain.wording import counted
+from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICTS
 from reid_desktop.gui.preferences import TILE_SIDE
 from reid_desktop.gui.review.filters import FilterBar
-from reid_desktop.gui.review.page import Page
 from reid_desktop.gui.review.ranking import RankingGrid
-from reid_desktop.gui.review.scope import Scope
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, row
+from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.widgets.actions import Actions
+from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, IconLabel, button, row
 from reid_desktop.gui.widgets.tiles import Tile
+from reid_desktop.workflow.page import Page, Scope
 
 SIDE_STEP = 15
 
 
-class Candidates(QWidget):
+class CandidateBar(QWidget):
     """The bar above the grid. The panel places the grid itself."""
 
     running_out = Signal(object)
@@ -75,3 +77,83 @@ def _tiles(page: Page, earlier: Page | None) -> Iterator[Tile]:
     for rank, c in enumerate(page.candidates, 1):
         mark = VERDICTS["unsure"] if c.unsure else PASSED_OVER if c.passed_over else None
         yield Tile(c.key, rank, c.size, mark, c.passed_over, c.key in risen, page.names[c.key])
+
+
+FIRST_STEPS = "Right-click the tile that matches the probe, or select it and press M."
+
+
+class Notice(QFrame):
+    """A line of advice above the grid. It always has some, so that the tiles never jump."""
+
+    def __init__(self, bring_back: QPushButton) -> None:
+        super().__init__()
+        self.text = ElidedLabel()
+        self.text.cut = Qt.TextElideMode.ElideRight
+        self._bring_back = bring_back
+        self._alert = IconLabel("alert-circle", "warning")
+        self.setProperty("look", "notice")
+        self.setFixedHeight(bring_back.sizeHint().height())
+        line = row(self._alert, (self.text, 1), bring_back)
+        line.setContentsMargins(10, 0, 0, 0)
+        self.setLayout(line)
+
+    def show_page(self, page: Page) -> None:
+        self.text.setText(_advice(page))
+        self.setToolTip(self.text.text())
+        self._alert.setVisible(bool(page.likely_missed))
+        self._bring_back.setVisible(page.passed_over > 0)
+
+
+def _advice(page: Page) -> str:
+    if page.likely_missed:
+        return f"The match has made {counted(len(page.likely_missed), 'passed-over image')} likely."
+    if page.outcome == "matched":
+        return "Matched. Look for more, or go on. ↑ marks what a match moved up."
+    if page.outcome:
+        return f"Finished: {OUTCOMES[page.outcome].text.lower()}."
+    if not page.candidates:
+        return "There is nothing to compare with. Finish the probe, or go on to the next."
+    if page.candidates[0].passed_over:
+        return "You have seen them all. Finish the probe as a new individual, or as not found."
+    if page.passed_over:
+        return f"{counted(page.passed_over, 'image')} passed over, and moved to the end."
+    if page.is_first:
+        return FIRST_STEPS
+    return "Most alike first. Each match and strong negative teaches the ranking."
+
+
+class NoProbeView(EmptyState):
+    """The Review tab of a session that has no probe yet."""
+
+    def __init__(self, bridge: Bridge, commands: Actions) -> None:
+        self._buttons = (
+            button("Import images…", commands["import"].trigger, look="primary"),
+            button("Probe from a picture…", commands["picture"].trigger),
+        )
+        super().__init__("image-search-outline", "", "", *self._buttons)
+        self._bridge = bridge
+        self.setFocusProxy(self._buttons[0])
+        bridge.changed.connect(self._explain)
+        bridge.job_started.connect(self._follow)
+        self._explain()
+
+    def _follow(self, job: Job) -> None:
+        job.finished.connect(self._explain, Qt.ConnectionType.QueuedConnection)
+        self._explain()
+
+    def _explain(self) -> None:
+        jobs, size = self._bridge.jobs, len(self._bridge.catalogue)
+        if self._bridge.unsaved and not jobs:  # An import is being taken in.
+            return
+        if jobs:
+            self.say(jobs[0].title, "Review starts when this is done. Progress is shown below.")
+        elif size:
+            advice = (
+                "Import the new images that you want identified, "
+                "or drop or paste a picture of the one you are looking for."
+            )
+            self.say(f"{counted(size, 'image')} to search, but no probe yet", advice)
+        else:
+            self.say("This session is empty", "Import images, or drop a folder on this window.")
+        for part in self._buttons:
+            part.setHidden(bool(jobs))

@@ -10,13 +10,21 @@ from PySide6.QtCore import QDateTime, Qt, QTimeZone, Signal
 from PySide6.QtWidgets import QDateTimeEdit, QFormLayout, QMenu, QWidget
 
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.review.scope import ANY_TIME, PERIODS, Period, Scope
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.basic import Dialog, column, literal, menu_button, row
+from reid_desktop.workflow.page import ANY_TIME, Period, Scope
 from reid_desktop.workflow.session import Session
 
 LONGEST_NAME = 24
 TimeRange = tuple[datetime, datetime]
+PERIODS = (
+    ANY_TIME,
+    Period("Within 10 minutes of the probe", timedelta(minutes=-10), timedelta(minutes=10)),
+    Period("Within an hour of the probe", timedelta(hours=-1), timedelta(hours=1)),
+    Period("Within a day of the probe", timedelta(days=-1), timedelta(days=1)),
+    Period("Before the probe", until=timedelta()),
+    Period("After the probe", since=timedelta()),
+)
 
 
 class FilterBar(QWidget):

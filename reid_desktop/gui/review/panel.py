@@ -1,37 +1,53 @@
 """The Review tab: it joins the parts, and turns commands into decisions on what is shown."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Contradiction, Decision
-from reid_desktop.gui.captions import PASSED_OVER, VERDICTS
-from reid_desktop.gui.contradiction import ContradictionDialog
-from reid_desktop.gui.identities.naming import RenameDialog
-from reid_desktop.gui.review.candidates import Candidates
-from reid_desktop.gui.review.columns import Columns
-from reid_desktop.gui.review.commands import FINISH_MENU, TILE_MENU, review_commands
-from reid_desktop.gui.review.group import GroupStrip
+from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICTS
+from reid_desktop.gui.identities.dialogs import RenameDialog
+from reid_desktop.gui.review.candidates import CandidateBar, NoProbeView, Notice
 from reid_desktop.gui.review.learning import LearningPlot
-from reid_desktop.gui.review.notice import Notice
-from reid_desktop.gui.review.page import Page
 from reid_desktop.gui.review.probes import ProbeList
 from reid_desktop.gui.review.reviewer import Reviewer
-from reid_desktop.gui.review.selection import Selection
-from reid_desktop.gui.review.tray import Tray
-from reid_desktop.gui.review.vacancy import Vacancy
+from reid_desktop.gui.review.strips import GroupStrip, Selection, VerdictStrip
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.actions import Actions, KeyMenu
-from reid_desktop.gui.widgets.basic import column
+from reid_desktop.gui.widgets.actions import Actions, Command, KeyMenu
+from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, row
 from reid_desktop.gui.widgets.comparison import Comparison
+from reid_desktop.gui.widgets.contradiction import ContradictionDialog
+from reid_desktop.workflow.page import Page
 
 PROGRESS_DELAY_MS = 150
 REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")
 TOO_SOON = "The images had only just changed, so that key was ignored."
+VERDICT_KEYS: dict[Kind, tuple[str, str]] = {
+    "match": ("M", "The same individual. Teaches the ranking."),
+    "strong-negative": ("X", "Clearly someone else. Teaches the ranking."),
+    "look-alike": ("L", "Someone else, but similar. Recorded without teaching."),
+    "unsure": ("U", "Stays in the ranking, marked for later."),
+}
+OUTCOME_KEYS: dict[Outcome, tuple[str, str]] = {
+    "matched": ("", "It has confirmed images."),
+    "new": ("I", "Nobody who is known so far. It gets a name."),
+    "not-found": ("F", "Records how many images were looked at."),
+    "junk": ("J", "Unusable. It is no longer offered as a candidate."),
+}
+PANS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+
+TILE_MENU = [*VERDICTS, "retract", "-", "enlarge", "expand", "whole_frame", "-", "search_for"]
+FINISH_MENU = [*OUTCOMES, "-", "name", "reopen"]
+WIDE_ASPECT = 0.8
+FOR_UPRIGHT_ITEMS = [1500, 3100, 5400]
+FOR_WIDE_ITEMS = [1500, 4100, 4400]
+ENLARGED = [0, 7700, 2300]
 
 
 class ReviewPanel(QWidget):
@@ -39,27 +55,146 @@ class ReviewPanel(QWidget):
 
     def __init__(self, bridge: Bridge, window_commands: Actions) -> None:
         super().__init__()
-        self._bridge, self._without_probes = bridge, Vacancy(bridge, window_commands)
+        self._bridge, self._without_probes = bridge, NoProbeView(bridge, window_commands)
         self.has_page = False
         self._restored: Sequence[str] = ()
         self.probes, self.learning = ProbeList(bridge, window_commands["picture"]), LearningPlot()
-        self.comparison, self.tray = Comparison(bridge), Tray(bridge)
-        self.candidates, self.group = Candidates(bridge), GroupStrip(bridge)
+        self.comparison, self.judged = Comparison(bridge), VerdictStrip(bridge)
+        self.candidates, self.group = CandidateBar(bridge), GroupStrip(bridge)
         self.grid = self.candidates.grid
         self.reviewer = Reviewer(bridge, self, self.grid.capacity)
-        self.selection = Selection(self.grid, self.tray.grid, self.group.grid)
-        self.commands = Actions(self, **review_commands(self))
+        self.selection = Selection(self.grid, self.judged.grid, self.group.grid)
+        self.commands = Actions(self, **self._commands())
         self.notice = Notice(self.commands.button("bring_back", "flat", "Bring back"))
         self.tile_menu = self.commands.fill(KeyMenu(self), TILE_MENU)
         self.finish_menu = self.commands.fill(KeyMenu("&Finish as", self), FINISH_MENU)
         self._progress_due = QTimer(self, singleShot=True, interval=PROGRESS_DELAY_MS)
-        self._columns = Columns(self, bridge.thumbnails)
+        self._columns = QSplitter(childrenCollapsible=False, handleWidth=8)
+        self._usual_sizes: list[int] = []
+        """Of the columns, while the pictures are enlarged."""
+        self._arrange()
         self._columns.hide()
         self._without_probes.hide()
         self.setLayout(column(self._columns, self._without_probes))
         self._connect()
 
+    def _commands(self) -> dict[str, Command]:
+        """They are in the window's menus too, so they must be off while the tab is out of sight."""
+        commands = self._verdict_commands() | self._probe_commands() | self._view_commands()
+        return {
+            name: replace(command, enabled=partial(self._is_on, command))
+            for name, command in commands.items()
+        }
+
+    def _is_on(self, command: Command) -> bool:
+        return self.isVisible() and self.has_page and command.enabled()
+
+    def _verdict_commands(self) -> dict[str, Command]:
+        commands: dict[str, Command] = {}
+        for kind, (key, hint) in VERDICT_KEYS.items():
+            text, icon, colour = VERDICTS[kind]
+            run = partial(self.judge, kind)
+            commands[kind] = Command(
+                text, run, (key,), icon, colour, hint, lambda: bool(self.selection.keys)
+            )
+        return commands | {
+            "retract": Command(
+                "Take back the verdict", self.retract, ("Del", "Backspace"), "backspace-outline",
+                enabled=lambda: not self.page.verdicts.keys().isdisjoint(self.selection.keys),
+            ),
+            "none": Command(
+                "None of these", self.pass_over, ("N",), "eye-off-outline",
+                hint="Moves the images shown so far to the end. This is no verdict.",
+                enabled=lambda: not all(c.passed_over for c in self.page.candidates),
+            ),
+            "bring_back": Command(
+                "Bring back passed-over images", lambda: self.reviewer.bring_back(self.page.probe),
+                ("B",), "eye-outline", enabled=lambda: self.page.passed_over > 0,
+            ),
+        }  # fmt: skip
+
+    def _probe_commands(self) -> dict[str, Command]:
+        reviewer, commands = self.reviewer, dict[str, Command]()
+        for outcome, (key, hint) in OUTCOME_KEYS.items():
+            text, icon, colour = OUTCOMES[outcome]
+            run, possible = partial(self.finish, outcome), partial(self._can_end, outcome)
+            commands[outcome] = Command(text, run, (key,), icon, colour, hint, possible)
+        return commands | {
+            "reopen": Command(
+                "Open again", lambda: reviewer.reopen(self.page.probe),
+                enabled=lambda: self.page.outcome not in (None, "matched"),
+            ),
+            "name": Command("Name the probe…", self.name_probe, ("F2",), "pencil-outline"),
+            "next": Command(
+                "Next probe", lambda: reviewer.advance(self.page.probe), ("Enter", "Return"),
+                hint="The next one that is still open.",
+            ),
+            "back": Command(
+                "Previous probe", reviewer.go_back, ("Shift+Enter", "Shift+Return"), "arrow-left",
+                enabled=lambda: bool(reviewer.visited),
+            ),
+            "find": Command("Find a probe", self.probes.search.setFocus, ("Ctrl+F",), "magnify"),
+            "search_for": Command(
+                "Use as the probe", lambda: reviewer.go_to(self.selection.keys[0]), ("P",),
+                "target", enabled=lambda: len(self.selection.keys) == 1,
+            ),
+        }  # fmt: skip
+
+    def _can_end(self, outcome: Outcome) -> bool:
+        if outcome == "matched":
+            return bool(self.page.confirmed)
+        return outcome == "junk" or self.page.outcome != "matched"
+
+    def _view_commands(self) -> dict[str, Command]:
+        comparison, zoom = self.comparison, self.comparison.zoom
+        sides, resize = (comparison.probe, comparison.selected), self.candidates.resize_tiles
+        pans = {
+            way: Command(f"Pan {way}", partial(zoom.pan, *step), (f"Alt+{way}",), repeats=True)
+            for way, step in PANS.items()
+        }
+        return {
+            "enlarge": Command("Enlarge", self.toggle_enlarged, ("Space",), "arrow-expand"),
+            "escape": Command("Back to the candidates", self.return_to_grid, ("Esc",)),
+            "expand": Command(
+                "Expand the track or identity", self.toggle_group, ("E",),
+                "image-multiple-outline",
+                enabled=lambda: self.group.isVisible() or self.grid.is_on_group(),
+            ),
+            "whole_frame": Command(
+                "Whole frame", comparison.toggle_whole_frame, ("W",), "image-filter-center-focus",
+                hint="The picture that a crop was cut from.",
+                enabled=lambda: any(s.whole_frame or (s.item and s.item.box) for s in sides),
+            ),
+            "zoom_in": Command("Zoom in", partial(zoom.step, 1), ("+", "="), repeats=True),
+            "zoom_out": Command("Zoom out", partial(zoom.step, -1), ("-",), repeats=True),
+            "fit": Command("Zoom to fit", zoom.reset, ("0",)),
+            "larger": Command("Larger tiles", partial(resize, 1), ("Ctrl++", "Ctrl+=")),
+            "smaller": Command("Smaller tiles", partial(resize, -1), ("Ctrl+-",)),
+        } | pans  # fmt: skip
+
+    def _arrange(self) -> None:
+        button = self.commands.button
+        verdicts = column(
+            row(button("match"), button("strong-negative"), spacing=6),
+            row(button("look-alike"), button("unsure"), spacing=6),
+            spacing=6,
+        )
+        onward, finish = QWidget(), menu_button("Finish", self.finish_menu)
+        onward.setLayout(row(finish, STRETCH, button("none"), button("next", "primary")))
+        probes = card((self.probes, 1), self.learning, margin=8)
+        ranking = self.candidates, self.notice, (self.grid, 1), self.group, onward
+        self._columns.addWidget(probes)
+        self._columns.addWidget(card((self.comparison, 1), verdicts, self.judged, margin=8))
+        self._columns.addWidget(card(*ranking, margin=8, spacing=6))
+        self._extras = probes, self.judged, self.candidates, self.notice, onward
+        self._share_width()
+
+    def _share_width(self) -> None:
+        is_wide = self._bridge.thumbnails.aspect > WIDE_ASPECT
+        self._columns.setSizes(FOR_WIDE_ITEMS if is_wide else FOR_UPRIGHT_ITEMS)
+
     def _connect(self) -> None:
+        self._bridge.thumbnails.reshaped.connect(self._share_width)
         self._bridge.changed.connect(self._refresh)
         self._progress_due.timeout.connect(self._read_progress)
         self.reviewer.paged.connect(self._show_page)
@@ -78,8 +213,8 @@ class ReviewPanel(QWidget):
             self.reviewer.judge(self.page.probe, self.selection.keys, kind, position=None)
             self.selection.return_to_ranking()
         elif keys := self.grid.aimed_keys():
-            rank = 1 + min(index.row() for index in self.grid.selectedIndexes())
-            self.reviewer.judge(self.page.probe, keys, kind, self.page.dismissed + rank)
+            place = min(index.row() for index in self.grid.selectedIndexes())
+            self.reviewer.judge(self.page.probe, keys, kind, self.page.position(place))
             self.grid.set_aside(keys, VERDICTS[kind])
             self.grid.step()
         else:
@@ -102,7 +237,7 @@ class ReviewPanel(QWidget):
         if self.grid.just_moved:
             self._bridge.said.emit(TOO_SOON)
         else:
-            looked_at = self.page.dismissed + len(self.grid.unchosen_keys())
+            looked_at = self.page.looked_at(self.grid.unchosen_keys())
             self.reviewer.finish(self.page.probe, outcome, looked_at)
 
     def name_probe(self) -> None:
@@ -120,12 +255,17 @@ class ReviewPanel(QWidget):
         self.selection.return_to_ranking()
 
     def toggle_enlarged(self) -> None:
-        self._columns.toggle_enlarged()
+        """The pictures take the room, and a narrow grid stays so that review can go on."""
+        usual = self._usual_sizes
+        self._usual_sizes = [] if usual else self._columns.sizes()
+        for part in self._extras:
+            part.setHidden(not usual)
+        self._columns.setSizes(usual or ENLARGED)
         self.grid.setFocus()
 
     def return_to_grid(self) -> None:
-        if self._columns.enlarged:
-            self._columns.toggle_enlarged()
+        if self._usual_sizes:
+            self.toggle_enlarged()
         self.selection.return_to_ranking()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -170,7 +310,7 @@ class ReviewPanel(QWidget):
         self.comparison.probe.show_item(page.probe, page.names[page.probe])
         self.probes.follow(page.probe, page.probe_rows)
         self.group.forget()
-        for part in (self.tray, self.notice, self.candidates):
+        for part in (self.judged, self.notice, self.candidates):
             part.show_page(page)
         self.grid.select(self._restored)
         self._restored = ()

@@ -9,9 +9,8 @@ from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.verdicts import Contradiction, Verdict
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import OUTCOMES, VERDICTS, named
-from reid_desktop.gui.review.page import Page, current_probe, next_open_probe, read_page
-from reid_desktop.gui.review.scope import Scope
 from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.workflow.page import Page, Scope, move_on, move_to, read_page
 from reid_desktop.workflow.session import Session
 
 FIRST_PAGE = 60
@@ -110,24 +109,20 @@ class Reviewer(QObject):
     def advance(self, probe: str) -> None:
         """Go on to the next open probe after this one."""
 
-        def move(session: Session) -> str | None:
-            following = next_open_probe(session, probe)
-            return _move(session, following) if following else None
-
         def moved(left: str | None) -> None:
             if left:
                 self._leave(left)
             else:
                 self._bridge.said.emit("No other probe is open. File > Export writes the results.")
 
-        self._bridge.call(move, moved)
+        self._bridge.call(lambda session: move_on(session, probe), moved)
 
     def go_to(self, probe: str) -> None:
-        self._bridge.call(lambda session: _move(session, probe), self._leave)
+        self._bridge.call(lambda session: move_to(session, probe), self._leave)
 
     def go_back(self) -> None:
         probe, self._top = self.visited.pop(), FIRST_PAGE
-        self._bridge.call(lambda session: _move(session, probe))
+        self._bridge.call(lambda session: move_to(session, probe))
 
     def _leave(self, probe: str | None) -> None:
         if probe:
@@ -138,9 +133,3 @@ class Reviewer(QObject):
         # With a write still to come, the page would show an item that has just been judged.
         if not self._bridge.unsaved:
             self.paged.emit(page)
-
-
-def _move(session: Session, probe: str) -> str | None:
-    """Returns the probe that was left, if any."""
-    left, session.current_probe = current_probe(session), probe
-    return None if left == probe else left

@@ -24,8 +24,7 @@ from reid_desktop.gui.widgets.file_dialogs import (
     choose_target,
 )
 from reid_desktop.gui.widgets.messages import confirm, inform, show_error
-from reid_desktop.gui.window.help import ShortcutsDialog, show_about
-from reid_desktop.gui.window.menus import MenuBar
+from reid_desktop.gui.window.menus import MenuBar, ShortcutsDialog, show_about
 from reid_desktop.gui.window.status import StatusLine
 from reid_desktop.gui.window.tabs import Tab, Tabs
 from reid_desktop.gui.window.welcome import Welcome
@@ -288,7 +287,7 @@ class MainWindow(QWidget):
         ColleagueDialog(self.bridge, self).open()
 
     def _disagreements(self) -> None:
-        from reid_desktop.gui.results.disagreements import DisagreementsDialog
+        from reid_desktop.gui.results.teamwork import DisagreementsDialog
 
         DisagreementsDialog(self.bridge, self).open()
 

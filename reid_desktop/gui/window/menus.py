@@ -1,17 +1,59 @@
-"""The menu bar, made from the action tables."""
+"""The menu bar and the Help menu's dialogs, made from the action tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
+from PySide6.QtCore import QMargins
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QFormLayout, QMenu, QMenuBar, QScrollArea, QSizePolicy, QWidget
 
 from reid_desktop.gui import theme
 from reid_desktop.gui.preferences import APPEARANCE, recent_sessions
-from reid_desktop.gui.widgets.actions import Actions
-from reid_desktop.gui.widgets.basic import literal
+from reid_desktop.gui.widgets.actions import Actions, key_name
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, card, column, label, literal, row
+from reid_desktop.gui.widgets.messages import inform, log_file
+from reid_desktop.version import __version__
+
+MOVES = {"Arrows": "Move among the tiles", "Shift+Arrows": "Select several"}
+
+
+class ShortcutsDialog(Dialog):
+    def __init__(self, window: QWidget, actions: dict[str, list[QAction]]) -> None:
+        super().__init__(window, "Keyboard shortcuts")
+        groups = {title: keys for title, group in actions.items() if (keys := _keys(group))}
+        if "Look" in groups:
+            groups["Look"] = MOVES | groups["Look"]
+        sheet = QWidget()
+        sheet.setLayout(row(*(_table(title, keys) for title, keys in groups.items())))
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(sheet)
+        self.setLayout(column(scroller, self.buttons("Close", cancel=False), margin=12))
+        self.resize(sheet.sizeHint().grownBy(QMargins(20, 36, 20, 36)).boundedTo(window.size()))
+
+
+def show_about(parent: QWidget) -> None:
+    inform(
+        parent,
+        f"ReID Desktop {__version__}\n\nRe-identification with a person in the loop. "
+        "The program ranks, and only a person confirms.\n\n"
+        f"Unexpected errors are logged in {log_file()}",
+    )
+
+
+def _keys(actions: Iterable[QAction]) -> dict[str, str]:
+    return {
+        key_name(action): action.iconText().rstrip("…") for action in actions if key_name(action)
+    }
+
+
+def _table(title: str, keys: dict[str, str]) -> QWidget:
+    form = QFormLayout(horizontalSpacing=16, verticalSpacing=5)
+    for key, text in keys.items():
+        form.addRow(label(key, "heading"), label(text))
+    return card(label(title, "muted"), form, STRETCH)
+
 
 if TYPE_CHECKING:
     from reid_desktop.gui.review.panel import ReviewPanel

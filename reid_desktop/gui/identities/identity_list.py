@@ -19,7 +19,7 @@ def extent(images: int, cameras: int) -> str:
     return counted(images, "image") + (f" · {counted(cameras, 'camera')}" if cameras else "")
 
 
-class Roster(QWidget):
+class IdentityList(QWidget):
     moved = Signal()
     """The cursor has moved, or the list has been filled anew."""
 

@@ -1,15 +1,56 @@
-"""All that is shown about a probe, read in one go on the session's thread."""
+"""Review a page at a time: all that is shown about a probe, and which probe comes next."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 
 from reid_desktop.domain.actions import DIFFERENT, Outcome
 from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.items import Item
 from reid_desktop.domain.verdicts import Verdict
-from reid_desktop.gui.review.scope import Scope
 from reid_desktop.workflow.review.candidates import Candidate
 from reid_desktop.workflow.session import Session
+
+Bound = datetime | timedelta | None
+"""A time, a distance from the probe's time, or no limit."""
+
+
+@dataclass(frozen=True)
+class Period:
+    name: str
+    since: Bound = None
+    until: Bound = None
+
+
+ANY_TIME = Period("Any time")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The cameras and times to search, which may depend on the probe."""
+
+    cameras: frozenset[str] = frozenset()
+    """Empty for all of them."""
+    elsewhere: bool = False
+    """Whether to search every camera but the probe's."""
+    period: Period = ANY_TIME
+
+    def filters(self, session: Session, probe: Item) -> dict[str, Any]:
+        """As `Session.rank` takes them. What the probe has no value for does not filter."""
+        cameras = self.cameras or None
+        if self.elsewhere and probe.camera is not None:
+            cameras = frozenset(session.cameras()) - {probe.camera}
+        since, until = (_time(bound, probe) for bound in (self.period.since, self.period.until))
+        return {"cameras": cameras, "since": since, "until": until}
+
+
+def _time(bound: Bound, probe: Item) -> datetime | None:
+    if isinstance(bound, timedelta):
+        return probe.time + bound if probe.time else None
+    return bound
 
 
 @dataclass(frozen=True)
@@ -32,9 +73,15 @@ class Page:
     is_first: bool
     """Whether nothing has been decided in this session yet."""
 
-    @property
-    def dismissed(self) -> int:
-        """How many images were looked at and set aside."""
+    def position(self, place: int) -> int:
+        """The rank to log for the candidate at this place, after all that were set aside."""
+        return self._set_aside() + place + 1
+
+    def looked_at(self, shown: Collection[str]) -> int:
+        """How many images the search has cost, with those that are shown and not yet set aside."""
+        return self._set_aside() + len(shown)
+
+    def _set_aside(self) -> int:
         return self.passed_over + sum(v.kind in DIFFERENT for v in self.verdicts.values())
 
     def continues(self, earlier: "Page") -> bool:
@@ -84,7 +131,19 @@ def current_probe(session: Session) -> str | None:
     return session.current_probe or (session.catalogue.key(probes[0]) if len(probes) else None)
 
 
-def next_open_probe(session: Session, after: str) -> str | None:
+def move_to(session: Session, probe: str) -> str | None:
+    """Make this the current probe. Returns the one that was left, if any."""
+    left, session.current_probe = current_probe(session), probe
+    return None if left == probe else left
+
+
+def move_on(session: Session, after: str) -> str | None:
+    """Move to the next open probe, if there is one. Returns the one that was left."""
+    following = _next_open_probe(session, after)
+    return move_to(session, following) if following else None
+
+
+def _next_open_probe(session: Session, after: str) -> str | None:
     """The search wraps round, so probes that were skipped come up again."""
     catalogue, probes = session.catalogue, session.probe_rows()
     waiting = probes[session.states()[probes] == 0]
