@@ -26,6 +26,12 @@ VERDICTS: dict[Kind, Mark] = {
     "look-alike": Mark("Look-alike", "approximately-equal", "warning"),
     "unsure": Mark("Unsure", "help", "accent"),
 }
+VERDICT_KEYS: dict[Kind, tuple[str, str]] = {
+    "match": ("M", "The same individual. Teaches the ranking."),
+    "strong-negative": ("X", "Clearly someone else. Teaches the ranking."),
+    "look-alike": ("L", "Someone else, but similar. Recorded without teaching."),
+    "unsure": ("U", "Stays in the ranking, marked for later."),
+}
 OUTCOMES: dict[Outcome, Mark] = {
     "matched": Mark("Matched", "check-bold", "good"),
     "new": Mark("New individual", "plus-thick", "accent"),

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from itertools import chain
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,6 +17,16 @@ from reid_desktop.workflow.session import Session
 
 Bound = datetime | timedelta | None
 """A time, a distance from the probe's time, or no limit."""
+
+
+class ItemReader(Protocol):
+    """What painting needs of the items. It never changes, so any thread may read it."""
+
+    def __len__(self) -> int: ...
+    def find(self, key: str) -> int | None: ...
+    def item(self, row: int) -> Item: ...
+    def thumbnail(self, row: int) -> bytes: ...
+    def time_range(self) -> tuple[datetime, datetime] | None: ...
 
 
 @dataclass(frozen=True)
@@ -141,6 +152,17 @@ def move_on(session: Session, after: str) -> str | None:
     """Move to the next open probe, if there is one. Returns the one that was left."""
     following = _next_open_probe(session, after)
     return move_to(session, following) if following else None
+
+
+def find_probe(session: Session, text: str, start: int) -> str | None:
+    """The first probe from this place in the list on that has the text in its key or track."""
+    catalogue, rows = session.catalogue, session.probe_rows()
+    wanted, tracks = text.casefold(), catalogue.tracks
+    for row in chain(rows[start:], rows[:start]):
+        key, code = catalogue.key(row), tracks.codes[row]
+        if wanted in key.casefold() or (code >= 0 and wanted in tracks.names[code].casefold()):
+            return key
+    return None
 
 
 def _next_open_probe(session: Session, after: str) -> str | None:

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 
 from reid_desktop.gui.identities.dialogs import RenameDialog
 from reid_desktop.gui.importing.dialog import ImportDialog
+from reid_desktop.gui.importing.preview import ReportDialog
 from reid_desktop.gui.importing.probe import ProbeDialog
-from reid_desktop.gui.importing.report import ReportDialog
 from tests.importers.samples import picture, pictures, tiny_model, write
 
 

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QWidget
 from reid_desktop.domain.actions import Kind
 from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.captions import VERDICTS, named
+from reid_desktop.gui.captions import VERDICT_KEYS, VERDICTS, named
 from reid_desktop.gui.results.export import ExportDialog
-from reid_desktop.gui.review.commands import VERDICT_KEYS
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command, ReactionGuard
 from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, column, label, row

@@ -1,12 +1,10 @@
 """The import dialog: a source, how to read it, and a preview before anything is written."""
 
-import os
 from functools import partial
-from itertools import chain, count, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_documents_path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -23,8 +21,8 @@ from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, column, labe
 from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import show_error
 from reid_desktop.importers.source import OptionNeeded
-from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.workflow.importing.preview import Preview, preview, sample_pictures
+from reid_desktop.workflow.locations import new_session_path, vacant_session_path
 
 TYPING_PAUSE_MS = 250
 FORM_WIDTH = 390
@@ -65,9 +63,8 @@ class ImportDialog(Dialog):
         if self._manager.bridge:
             start(self._manager.bridge)
         else:
-            target = Path(self.target.value or vacant_session_path(self.source.path)).absolute()
             try:
-                require_vacant(target)
+                target = new_session_path(self.source.path, self.target.value)
             except ReidError as error:
                 show_error(self, error)
                 return
@@ -164,15 +161,6 @@ class ImportDialog(Dialog):
             self.target.setFocus()
 
         choose_target(self, self.target.title, Path(self.target.value or "Session.reid"), chosen)
-
-
-def vacant_session_path(source: Path) -> Path:
-    """Named after the source, and beside it if that folder can be written to."""
-    source = source.absolute()
-    folder = source.parent if os.access(source.parent, os.W_OK) else user_documents_path()
-    name = (source.name if source.is_dir() else source.stem).removesuffix(".reid")
-    names = chain([name], (f"{name} {number}" for number in count(2)))
-    return next(path for name in names if not (path := folder / f"{name}.reid").exists())
 
 
 def _understand(

@@ -1,4 +1,4 @@
-"""What was understood of a source, or why it cannot be read yet."""
+"""What was understood of a source or why it cannot be read, and what an import left out."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,53 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
+    QPlainTextEdit,
     QStackedWidget,
     QTableWidget,
     QTableWidgetItem,
+    QWidget,
 )
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.gui.importing.report import Remarks
+from reid_desktop.domain.items import Skipped
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets.basic import EmptyState, accessible, card, label, tooltip
+from reid_desktop.gui.widgets.basic import (
+    Dialog,
+    EmptyState,
+    accessible,
+    card,
+    column,
+    label,
+    tooltip,
+)
+from reid_desktop.workflow.importing.intake import ImportReport, remarks
 from reid_desktop.workflow.importing.preview import Preview
+
+MOST_LISTED = 5000
+
+
+class Remarks(QPlainTextEdit):
+    """Hidden while there are none."""
+
+    def __init__(self) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName("Notes, and what is left out")
+
+    def show_remarks(self, notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
+        self.setPlainText("\n".join(remarks(notes, skipped, MOST_LISTED)))
+        self.setHidden(not (notes or skipped))
+
+
+class ReportDialog(Dialog):
+    def __init__(self, parent: QWidget, report: ImportReport) -> None:
+        super().__init__(parent, "Import finished")
+        self.remarks = Remarks()
+        summary = label(report.summary, "figure", wrap=True)
+        buttons = self.buttons("Close", cancel=False)
+        self.setLayout(column(summary, (self.remarks, 1), buttons, margin=20, spacing=12))
+        self.remarks.show_remarks(report.notes, report.skipped)
+        self.setMinimumWidth(620)
+
 
 PICTURE_SIDE = 56
 WIDEST_COLUMN = 240

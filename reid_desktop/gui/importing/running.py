@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.progress import Progress
-from reid_desktop.gui.importing.report import ReportDialog
+from reid_desktop.gui.importing.preview import ReportDialog
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.workflow.importing.importing import Importer
 from reid_desktop.workflow.importing.intake import ImportReport

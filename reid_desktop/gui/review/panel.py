@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Contradiction, Decision
-from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICTS
+from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICT_KEYS, VERDICTS
 from reid_desktop.gui.identities.dialogs import RenameDialog
 from reid_desktop.gui.review.candidates import CandidateBar, NoProbeView, Notice
 from reid_desktop.gui.review.learning import LearningPlot
@@ -28,12 +28,6 @@ from reid_desktop.workflow.page import Page
 PROGRESS_DELAY_MS = 150
 REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")
 TOO_SOON = "The images had only just changed, so that key was ignored."
-VERDICT_KEYS: dict[Kind, tuple[str, str]] = {
-    "match": ("M", "The same individual. Teaches the ranking."),
-    "strong-negative": ("X", "Clearly someone else. Teaches the ranking."),
-    "look-alike": ("L", "Someone else, but similar. Recorded without teaching."),
-    "unsure": ("U", "Stays in the ranking, marked for later."),
-}
 OUTCOME_KEYS: dict[Outcome, tuple[str, str]] = {
     "matched": ("", "It has confirmed images."),
     "new": ("I", "Nobody who is known so far. It gets a name."),

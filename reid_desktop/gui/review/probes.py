@@ -1,8 +1,5 @@
 """The list of probes, with how each has ended."""
 
-from functools import partial
-from itertools import chain
-
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent
@@ -17,7 +14,7 @@ from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets.actions import key_name
 from reid_desktop.gui.widgets.basic import ENTER_KEYS, accessible, button, column, tooltip
 from reid_desktop.gui.widgets.tiles import Index
-from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.page import find_probe
 
 OPEN = Mark("Open", "circle-outline", "disabled")
 ROOT = QModelIndex()
@@ -29,7 +26,7 @@ class ProbeList(QWidget):
     def __init__(self, bridge: Bridge, add_probe: QAction) -> None:
         super().__init__()
         self._bridge = bridge
-        self._model = _Probes(bridge.catalogue, self)
+        self._model = _Probes(bridge, self)
         self._following = False
         self.search = accessible(_SearchField(placeholderText="Find a probe"), "Find a probe")
         self.search.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
@@ -50,7 +47,7 @@ class ProbeList(QWidget):
         self.add.setToolTip(f"Search for someone in a picture ({key_name(add_probe)})")
         self.add.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self.search, self.table, self.add, spacing=4))
-        bridge.items_changed.connect(self._reset)
+        bridge.items_changed.connect(self._model.reset)
 
     def show_states(self, states: Ints) -> None:
         self._model.states = states
@@ -67,17 +64,13 @@ class ProbeList(QWidget):
         self.table.setCurrentIndex(self._model.index(place, 0) if listed else ROOT)
         self._following = False
 
-    def _reset(self) -> None:
-        self._model.reset(self._bridge.catalogue)
-
     def _choose(self) -> None:
         if not self._following and (selected := self.table.selectedIndexes()):
             self.chosen.emit(self._model.key(selected[0].row()))
 
     def _find(self) -> None:
         text, start = self.search.text().strip(), self.table.currentIndex().row() + 1
-        work = partial(_first_containing, self._model.catalogue, self._model.rows, text, start)
-        self._bridge.read(lambda _: work(), self._found)
+        self._bridge.read(lambda session: find_probe(session, text, start), self._found)
 
     def _found(self, key: str | None) -> None:
         if key:
@@ -97,11 +90,13 @@ class _SearchField(QLineEdit):
 
 
 class _Probes(QAbstractTableModel):
-    def __init__(self, catalogue: Catalogue, parent: QWidget) -> None:
+    def __init__(self, bridge: Bridge, parent: QWidget) -> None:
         super().__init__(parent)
-        self.reset(catalogue)
+        self._bridge = bridge
+        self.reset()
 
-    def reset(self, catalogue: Catalogue) -> None:
+    def reset(self) -> None:
+        catalogue = self._bridge.catalogue
         self.beginResetModel()
         self.catalogue, self.rows = catalogue, catalogue.probes
         self.states: Ints = np.zeros(len(catalogue), dtype=np.int8)
@@ -149,13 +144,3 @@ class _Probes(QAbstractTableModel):
     def _mark(self, place: int) -> Mark:
         outcome = STATES[self.states[self.rows[place]]]
         return OUTCOMES[outcome] if outcome else OPEN
-
-
-def _first_containing(catalogue: Catalogue, rows: Ints, text: str, start: int) -> str | None:
-    """By its key, or by its track, which is what the list shows."""
-    wanted, tracks = text.casefold(), catalogue.tracks
-    for row in chain(rows[start:], rows[:start]):
-        key, code = catalogue.key(row), tracks.codes[row]
-        if wanted in key.casefold() or (code >= 0 and wanted in tracks.names[code].casefold()):
-            return key
-    return None

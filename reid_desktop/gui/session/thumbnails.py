@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QPixmap
 
 from reid_desktop.gui.captions import FULL_TIME, brief_time_format, moment
 from reid_desktop.gui.session.worker import Dispatcher
-from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.page import ItemReader
 
 CACHE_BYTES = 128 * 2**20
 BATCH = 256
@@ -23,7 +23,7 @@ class Thumbnails(QObject):
     """More thumbnails are ready: repaint."""
     reshaped = Signal()
 
-    def __init__(self, catalogue: Catalogue, parent: QObject) -> None:
+    def __init__(self, catalogue: ItemReader, parent: QObject) -> None:
         super().__init__(parent)
         self.aspect = UPRIGHT
         """Width over height of a typical item, so that tiles suit cars as well as people."""
@@ -43,7 +43,7 @@ class Thumbnails(QObject):
     def idle(self) -> bool:
         return self._dispatcher.idle and not self._wanted
 
-    def reset(self, catalogue: Catalogue) -> None:
+    def reset(self, catalogue: ItemReader) -> None:
         self._catalogue = catalogue
         self._cache.clear()
         self._preloaded: dict[str, QImage] = {}
@@ -65,7 +65,7 @@ class Thumbnails(QObject):
         if self._wanted:
             self._collect.start()
 
-    def preload(self, catalogue: Catalogue, keys: Iterable[str]) -> None:
+    def preload(self, catalogue: ItemReader, keys: Iterable[str]) -> None:
         """On the session's thread: decode what is about to be shown, so no tile flashes empty."""
         if catalogue is self._catalogue:
             missing = (key for key in keys if key not in self._cache)
@@ -112,14 +112,14 @@ def _cost(pixmap: QPixmap) -> int:
     return 4 * pixmap.width() * pixmap.height() + 1024
 
 
-def _decode(catalogue: Catalogue, row: int | None) -> QImage:
+def _decode(catalogue: ItemReader, row: int | None) -> QImage:
     image = QImage()
     if row is not None:
         image.loadFromData(catalogue.thumbnail(row), "JPEG")
     return image
 
 
-def _typical_shape(catalogue: Catalogue) -> tuple[float, bool, str]:
+def _typical_shape(catalogue: ItemReader) -> tuple[float, bool, str]:
     rows = range(0, len(catalogue), 1 + len(catalogue) // SHAPE_SAMPLE)
     images = [image for row in rows if not (image := _decode(catalogue, row)).isNull()]
     aspect = median(image.width() / image.height() for image in images) if images else 1.0
