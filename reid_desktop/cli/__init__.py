@@ -63,6 +63,7 @@ for command in (
     ranking.rank,
     simulate.simulate,
     sessions.merge,
+    sessions.time_zone,
     ranking.train,
     sessions.erase,
     sessions.verify,

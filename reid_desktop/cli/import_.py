@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 SKIPPED_SHOWN = 50
 _FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
-_TIME_FORMATS = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M"]
 
 
 def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
@@ -57,15 +56,17 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
     help="Which column of a manifest fills a field. May be repeated.",
 )
 @click.option("--date-order", type=click.Choice(["day-first", "month-first", "year-first"]))
+@click.option("--time-zone", help="Set the session's, such as Europe/Berlin or +02:00.")
 @click.option("--encoding", help="Of a text file that is not Unicode, such as cp1252.")
 @click.option("--images", type=Path, help="The folder that relative paths start from.")
 @click.option("--frames", type=Path, help="A tracker's video or folder of frames.")
 @click.option("--first-frame", type=click.IntRange(0, 1), help="What the tracker counts from.")
 @click.option("--per-track", type=int, default=5, show_default=True, help="Crops kept a track.")
-@click.option("--start", type=click.DateTime(_TIME_FORMATS), metavar="TIME", help="Of frame 1.")
+@click.option("--start", metavar="TIME", help="Of frame 1, such as '2026-04-03 14:30'.")
 @click.option("--fps", type=float, help="Frames a second, if the recording does not say.")
 @click.option("--features", type=Path, help="A feature file with a row for each of the manifest's.")
 @click.option("--variable", help="Which array of a feature file holds the features.")
+@click.option("--same-model", is_flag=True, help="Take features that look unlike the session's.")
 @click.option("--model", help="An ONNX file, or a name from `models list`.")
 @click.option("--preset", help="How the model wants its pixels; see `models list`.")
 @click.option("--join", is_flag=True, help="Use the built-in descriptor beside the model.")

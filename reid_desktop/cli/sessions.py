@@ -27,6 +27,7 @@ def info(path: Path, as_json: bool) -> None:
         facts = asdict(session.summary()) | {
             "identities": len(session.identities()),
             "cameras": session.cameras(),
+            "time_zone": session.time_zone,
             "features": kind and f"{kind.name}, {kind.width} values",
             "ensemble": session.training_status().summary,
         }
@@ -38,6 +39,17 @@ def info(path: Path, as_json: bool) -> None:
         click.echo(
             f"{name.replace('_', ' ').capitalize():<15}{'none' if text in ('', None) else text}"
         )
+
+
+@click.command("time-zone")
+@session_argument
+@click.argument("zone", required=False)
+def time_zone(path: Path, zone: str | None) -> None:
+    """Show the zone of a session's times, or set it to ZONE, such as Europe/Berlin or UTC-5."""
+    with open_session(path, read_only=not zone) as session:
+        if zone:
+            session.time_zone = zone
+        click.echo(session.time_zone or "No time names a zone, and none was chosen.")
 
 
 @click.command()

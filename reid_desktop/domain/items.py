@@ -34,6 +34,9 @@ class Item(Struct, frozen=True, omit_defaults=True):
     """The original image, frame or video."""
     camera: str | None = None
     time: datetime | None = None
+    """A session gives it as a plain time in its zone. As imported, it may have an offset."""
+    unix_time: bool = False
+    """Whether the time came as a Unix time, so that its offset names no zone."""
     sequence: str | None = None
     """The recording. Track ids count per camera and sequence."""
     track: str | None = None

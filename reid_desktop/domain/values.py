@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime, timedelta, timezone
 from numbers import Real
 
 import numpy as np
 
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.times import UNIX
 
 
 def as_name(cell: object) -> str:
@@ -34,13 +35,20 @@ def as_time(cell: object, failure: str) -> datetime | None:
         return None
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(cell, datetime):
-            return without_zone(datetime.combine(cell.date(), cell.timetz()))
+            return storable(datetime.combine(cell.date(), cell.timetz()))
         if isinstance(cell, Real):
-            return without_zone(datetime.fromtimestamp(float(cell), UTC))
-        return without_zone(datetime.fromisoformat(as_name(cell)))
+            return storable(datetime.fromtimestamp(float(cell), UNIX))
+        return storable(datetime.fromisoformat(as_name(cell)))
     raise ReidError(f"{failure}: the time {as_name(cell)!r} is not a date like 2026-04-03 14:30.")
 
 
-def without_zone(time: datetime) -> datetime:
-    """Sessions compare times without zones, so one that has a zone is stored as UTC."""
-    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+def storable(time: datetime) -> datetime:
+    """With a fixed offset for its zone. Raises ValueError if not every zone could show it."""
+    if not 1000 < time.year < 9000:
+        raise ValueError(f"the year {time.year} cannot be right")
+    offset = time.utcoffset()
+    if offset is None or time.tzinfo is UNIX:
+        return time
+    if abs(offset) >= timedelta(hours=15):
+        raise ValueError(f"the zone of {time} cannot be right")
+    return time.astimezone(timezone(timedelta(minutes=offset // timedelta(minutes=1))))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_FEATURE_WIDTH, MAX_ITEMS, Item
+from reid_desktop.domain.times import UNIX
 from reid_desktop.domain.values import as_name, as_time
 from reid_desktop.importers.manifest import role_named
 from reid_desktop.importers.source import LazyItems, label
@@ -59,11 +60,13 @@ def given_items(
 
     def item(row: int) -> Item:
         fields: dict[str, Any] = {f: label(as_name(column[row])) for f, column in names.items()}
+        time = times[row] if times else None
         return Item(
             key=key_of(row),
             role=role_of[roles[row]],
             path=paths[row] if paths else None,
-            time=times[row] if times else None,
+            time=time,
+            unix_time=bool(time and time.tzinfo is UNIX),
             extra={header: as_name(column[row]) for header, column in cells.items()},
             **fields,
         )

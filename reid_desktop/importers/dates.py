@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import get_args
 
 from dateutil import parser
 
+from reid_desktop.domain.times import UNIX
+from reid_desktop.domain.values import storable
 from reid_desktop.importers.source import DateOrder, OptionNeeded
 
 _ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
@@ -43,11 +45,11 @@ def settle_order(texts: Iterable[str], path: Path) -> DateOrder:
 def parse_time(text: str, order: DateOrder) -> datetime:
     """A time with its zone, if it names one. Raises ValueError rather than fill in a gap."""
     if unix := _UNIX_TIME.fullmatch(text):
-        return datetime.fromtimestamp(float(text) / (1 if unix["seconds"] else 1000), UTC)
+        return datetime.fromtimestamp(float(text) / (1 if unix["seconds"] else 1000), UNIX)
     if _BARE_NUMBER.fullmatch(text):
         raise ValueError(f"the time {text!r} is a bare number; format its column as a date")
     try:
-        return _parse(_with_iso_date(text, order))
+        return storable(_parse(_with_iso_date(text, order)))
     except (ValueError, OverflowError, KeyError) as error:
         raise ValueError(f"the time {text!r} is not a date like 2026-04-03 14:30:00") from error
 

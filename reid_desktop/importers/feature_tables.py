@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +31,11 @@ def read_feature_table(table: Table, options: ImportOptions) -> ParsedSource | N
     if not places:
         return None
     manifest = Manifest(table, options, [header.cells[place] for place in places])
-    return manifest.read(_numbers(table, manifest.rows(), places, len(header.cells)))
+    source = manifest.read(_numbers(table, manifest.rows(), places, len(header.cells)))
+    names = [plain(header.cells[place]) for place in places]
+    numbers = [int(found[2]) if (found := _NUMBERED.fullmatch(name)) else -1 for name in names]
+    only_count = any(numbers == [*range(first, first + len(names))] for first in (0, 1))
+    return source if only_count else replace(source, feature_names=names)
 
 
 def _is_bare(table: Table) -> bool:
@@ -61,14 +66,22 @@ def _read_bare(table: Table) -> ParsedSource:
 def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[int]:
     sample = next((row.cells for row in table.head if row.line > header.line), [])
     numeric = {place for place, cell in enumerate(sample) if is_number(cell)}
-    families = defaultdict(list)
+    families: dict[str, dict[int, int]] = defaultdict(dict)
     for place, name in enumerate(header.cells):
         if numbered := _NUMBERED.fullmatch(plain(name)):
-            families[numbered[1]].append(place)
-    stem, family = max(families.items(), key=lambda pair: len(pair[1]), default=("", []))
-    least = 2 if stem in _USUAL_STEMS else _TOO_MANY_FOR_FIELDS
-    if len(family) >= least and numeric.intersection(family):
-        return family
+            if int(numbered[2]) in families[numbered[1]] and numbered[1] in _USUAL_STEMS:
+                raise Unreadable(table.path, f"two columns are both called {name!r}")
+            families[numbered[1]][int(numbered[2])] = place
+    # By their numbers: a table whose columns were sorted by name has f10 before f2.
+    places = [
+        family[number]
+        for stem, family in families.items()
+        if len(family) >= (2 if stem in _USUAL_STEMS else _TOO_MANY_FOR_FIELDS)
+        and numeric.intersection(family.values())
+        for number in sorted(family)
+    ]
+    if places:
+        return places
     if options.format != "features":
         return []
     fields = map_columns(header.cells, options.columns, table.path).values()
@@ -78,8 +91,9 @@ def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[i
 
 def _numbers(table: Table, rows: Iterable[Row], places: Sequence[int], width: int) -> Floats:
     values = array("f")
+    last = max(places)
     for line, cells in rows:
-        if not places[-1] < len(cells) <= width:
+        if not last < len(cells) <= width:
             raise Unreadable(table.path, f"line {line} has {len(cells)} columns, not {width}")
         try:
             values.extend([float(cells[place].replace(",", ".")) for place in places])

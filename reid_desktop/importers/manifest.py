@@ -9,7 +9,7 @@ from pathlib import Path
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Box, Item, Role, Skipped
-from reid_desktop.domain.values import without_zone
+from reid_desktop.domain.times import UNIX
 from reid_desktop.features.files import Unreadable, is_video
 from reid_desktop.importers.columns import (
     BOX_BY_CORNERS,
@@ -61,7 +61,6 @@ class Manifest:
         used = {h for f, h in self._columns.items() if not self._is_guessed(f)}
         self._extra = [name for name in self._headers if name not in used]
         self._images = Path(options.images or table.path.parent).absolute()
-        self._zoned = False
         self._placeholders: Counter[str] = Counter()
 
     def rows(self) -> Iterator[Row]:
@@ -114,8 +113,6 @@ class Manifest:
         notes = []
         if self._header != self._table.head[0]:
             notes.append(f"The table starts at line {self._header.line}.")
-        if self._zoned:
-            notes.append("Times that name a zone were converted to UTC.")
         notes += (
             f"{count:,} rows are joined by {name}; leave the cell empty if it means unknown."
             for name, count in self._placeholders.items()
@@ -158,12 +155,14 @@ class Manifest:
         frame = numerals.whole_number(fields["frame"]) if "frame" in fields else None
         if path and is_video(path):
             name = f"{name}#{frame}"
+        time = self._time(fields)
         return Item(
             key=fields.get("key") or crop_key(name or f"{self._table.path.stem}/{index}", box),
             role=role_named(fields.get("role", "")),
             path=path,
             camera=label(fields.get("camera", "")),
-            time=self._time(fields),
+            time=time,
+            unix_time=bool(time and time.tzinfo is UNIX),
             sequence=label(fields.get("sequence", "")),
             track=None if fields.get("track") in _NO_TRACK else label(fields.get("track", "")),
             frame=frame,
@@ -184,11 +183,8 @@ class Manifest:
         return {field: cells[name] for field, name in self._columns.items() if cells.get(name)}
 
     def _time(self, fields: Mapping[str, str]) -> datetime | None:
-        if not (text := self._time_text(fields)):
-            return None
-        time = parse_time(text, self._date_order)
-        self._zoned |= time.tzinfo is not None
-        return without_zone(time)
+        text = self._time_text(fields)
+        return parse_time(text, self._date_order) if text else None
 
     @staticmethod
     def _time_text(fields: Mapping[str, str]) -> str:

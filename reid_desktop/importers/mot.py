@@ -44,6 +44,8 @@ def looks_like_mot(table: Table) -> bool:
         return all(
             len(row.cells) <= 10 and all(map(is_number, row.cells)) for row in table.head[1:]
         )
+    if not any(map(is_number, first)) and "path" in map(plain, first):
+        return False
     fitting = [
         6 <= len(cells) <= 10 and all(is_number(c) and _is_whole(c) for c in cells[:2])
         for _, cells in table.head

@@ -13,6 +13,7 @@ import msgspec
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_ITEMS, Box, Item, Role, Skipped
+from reid_desktop.domain.times import zone_named
 
 Format = Literal["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
 Folders = Literal["identity", "camera"]
@@ -35,6 +36,7 @@ class ImportOptions:
     """Field to header. An empty header leaves the field unused."""
     date_order: DateOrder | None = None
     encoding: str | None = None
+    time_zone: str | None = None
 
     frames: Path | str | None = None
     first_frame: int | None = None
@@ -45,6 +47,7 @@ class ImportOptions:
     features: Path | str | None = None
     variable: str | None = None
     images: Path | str | None = None
+    same_model: bool = False
 
     model: Path | str | None = None
     preset: str | None = None
@@ -68,6 +71,8 @@ class ImportOptions:
             raise ReidError(f"The option splits takes a list, such as [{self.splits!r}].")
         for split in self.splits:
             _check_choice("splits", split, get_args(Split))
+        if self.time_zone:
+            zone_named(self.time_zone)
         if self.per_track < 1:
             raise ReidError("The option per_track must be at least 1.")
         if self.fps is not None and not self.fps > 0:
@@ -92,6 +97,8 @@ class ParsedSource:
     headers: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table: which of its headers fills which field."""
+    feature_names: Sequence[str] = ()
+    """The headers of the features, unless they only count the columns."""
     named: bool = True
     """False if the keys were made up, as for a bare array."""
 
@@ -135,8 +142,8 @@ class LazyItems(Sequence[Item]):
 
 def packed(items: Iterable[Item]) -> LazyItems:
     """Hold items in one buffer, at a fraction of their size as objects."""
-    encoder = msgspec.msgpack.Encoder(enc_hook=str)
-    decoder = msgspec.msgpack.Decoder(Item, dec_hook=lambda kind, text: kind(text))
+    encoder = msgspec.json.Encoder(enc_hook=str)  # MessagePack would lose a time's offset.
+    decoder = msgspec.json.Decoder(Item, dec_hook=lambda kind, text: kind(text))
     buffer, ends = bytearray(), array("q", [0])
     for item in items:
         if len(ends) > MAX_ITEMS:

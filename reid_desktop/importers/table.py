@@ -18,6 +18,8 @@ _HEAD_ROWS = 40
 _MAX_LINE = 2**22
 _DEFUSED_FORMULA = re.compile(r"'+\s*[=+\-@＝＋－＠]")
 
+csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
+
 
 class Row(NamedTuple):
     line: int
@@ -55,7 +57,8 @@ class Table:
                         yield Row(line, cells)
                     line = reader.line_num + 1
             except csv.Error as error:
-                raise Unreadable(self.path, f"line {line} has a stray quote ({error})") from error
+                fault = "a cell of more than 4 MB" if "limit" in str(error) else "a stray quote"
+                raise Unreadable(self.path, f"line {line} has {fault} ({error})") from error
 
     def place(self, row: Row) -> str:
         return f"{self.path.name}, line {row.line}"

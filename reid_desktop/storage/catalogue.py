@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -17,6 +17,7 @@ from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import Codes
+from reid_desktop.domain.times import plain_to_unix, seconds, time_at, zone_named
 from reid_desktop.domain.wording import camera_name
 from reid_desktop.storage.shard import ROLES, Shard, key_hash
 
@@ -59,13 +60,17 @@ class Catalogue:
         self._starts = list(accumulate((shard.size for shard in shards), initial=0))
         self._clock_offsets: Mapping[str, float] = {}
         self._moves: Sequence[Sequence[str]] = ()
+        self.named_zone = next(filter(None, (shard.labels.zone for shard in shards)), None)
+        """The first time zone that the data names."""
+        self.zone = self._zone(None)
+        """Of every time that it gives. None while all are plain and the user has chosen none."""
 
-    def adjusted(
-        self, clock_offsets: Mapping[str, float], moves: Sequence[Sequence[str]]
-    ) -> "Catalogue":
-        """The same items with their cameras' clocks corrected and (old, new) folders followed."""
+    def adjusted(self, settings: Mapping[str, Any]) -> "Catalogue":
+        """The same items under a session's time zone, clock offsets and moved folders."""
         twin = copy(self)
-        twin._clock_offsets, twin._moves = clock_offsets, moves
+        twin._clock_offsets = settings.get("clock_offsets", {})
+        twin._moves = settings.get("moves", [])
+        twin.zone = self._zone(settings.get("time_zone"))
         vars(twin).pop("times", None)
         return twin
 
@@ -93,8 +98,10 @@ class Catalogue:
 
     def item(self, row: int) -> Item:
         item = self.item_as_imported(row)
-        if item.time and (offset := self._clock_offsets.get(item.camera or "")):
-            item = replace(item, time=item.time + timedelta(seconds=offset))
+        offset = self._clock_offsets.get(item.camera or "", 0)
+        if item.time and (offset or item.time.tzinfo):
+            time = item.time + timedelta(seconds=offset)
+            item = replace(item, time=self.time_at(seconds(time)) if time.tzinfo else time)
         for old, new in self._moves:
             if item.path and item.path.is_relative_to(old):
                 item = replace(item, path=Path(new) / item.path.relative_to(old))
@@ -123,6 +130,14 @@ class Catalogue:
         if role not in ROLES:
             raise ReidError(f"A role is one of {', '.join(ROLES)}, not {role!r}.")
         return np.flatnonzero(np.isin(self.roles, [ROLES.index(role), ROLES.index("both")]))
+
+    def seconds(self, time: datetime) -> float:
+        """A time on the scale of `times`."""
+        return seconds(time, self.zone)
+
+    def time_at(self, seconds: float) -> datetime:
+        """The plain time, in the session's zone, of a value of `times`."""
+        return time_at(seconds, self.zone)
 
     def time_range(self) -> tuple[datetime, datetime] | None:
         if np.isnan(self.times).all():
@@ -208,9 +223,11 @@ class Catalogue:
 
     @cached_property
     def times(self) -> Floats:
-        """Corrected seconds since 1970; NaN where unknown."""
+        """Corrected Unix times; NaN where unknown."""
         offsets = [self._clock_offsets.get(name, 0.0) for name in self.cameras.names]
         times: Floats = self.column("time", np.float64) + np.take([*offsets, 0], self.cameras.codes)
+        is_plain = ~np.isnan(times) & (self.column("has_offset", np.int8) == 0)
+        times[is_plain] = plain_to_unix(times[is_plain], self.zone)
         return times
 
     @cached_property
@@ -244,6 +261,11 @@ class Catalogue:
     @cached_property
     def _by_scene(self) -> "_Lookup":
         return _Lookup(self._scenes)
+
+    def _zone(self, chosen: str | None) -> tzinfo | None:
+        if name := chosen or self.named_zone:
+            return zone_named(name)
+        return UTC if any(shard["has_offset"].any() for shard in self.shards) else None
 
     def _locate(self, row: int) -> tuple[Shard, int]:
         home = bisect_right(self._starts, row) - 1

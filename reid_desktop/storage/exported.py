@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,8 @@ def is_session(path: Path) -> bool:
 def _as_one_shard(catalogue: Catalogue) -> dict[str, Rows]:
     assert catalogue.kind
     arrays: dict[str, Rows] = {name: Stacked(catalogue.shards, name) for name in _JOINED}
-    labels = {}
+    arrays["has_offset"] = catalogue.column("has_offset", np.int8)
+    labels: dict[str, Any] = {"zone": catalogue.named_zone}
     for name in _CODED:
         arrays[name], labels[name] = catalogue.merged_codes(name)
     for name in ("record_offsets", "thumbnail_offsets"):

@@ -1,7 +1,6 @@
 """A run of items as arrays: the content of one file in gallery/."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from reid_desktop.domain.arrays import Arrays, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
+from reid_desktop.domain.times import seconds
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array
 
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -31,7 +31,12 @@ class Labels(Struct, frozen=True):
     track: list[Track]
     identity: list[str]
     truth: list[str]
+    zone: str | None = None
+    """The first that a time names."""
 
+
+_SINCE_FORMAT_2 = {"has_offset": np.int8(0)}
+"""Columns, each with the value that it has throughout an older file."""
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 _DECODER = msgspec.json.Decoder(Item, dec_hook=lambda _, text: Path(text))
@@ -44,6 +49,8 @@ class Shard:
         self.size = len(self["role"])
 
     def __getitem__(self, name: str) -> NDArray[Any]:
+        if name in _SINCE_FORMAT_2 and self._group + name not in self.arrays:
+            return np.full(self.size, _SINCE_FORMAT_2[name])
         return self.arrays[self._group + name]
 
     def item(self, row: int) -> Item:
@@ -76,13 +83,16 @@ def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
     track, tracks = _coded(
         None if item.track is None else (item.camera, item.sequence, item.track) for item in items
     )
+    zones = (i.time.tzname() for i in items if i.time and i.time.tzinfo and not i.unix_time)
+    labels = Labels(batch.kind, cameras, tracks, identities, truths, next(zones, None))
     return {
-        "labels": json_array(Labels(batch.kind, cameras, tracks, identities, truths)),
+        "labels": json_array(labels),
         "features": batch.features,
         "fingerprint": np.array(batch.fingerprints, dtype=np.uint64),
         "key_hash": key_hashes(item.key for item in items),
         "role": np.array([ROLES.index(item.role) for item in items], dtype=np.int8),
         "time": np.array([seconds(item.time) if item.time else np.nan for item in items]),
+        "has_offset": np.array([bool(item.time and item.time.tzinfo) for item in items], np.int8),
         "scene": np.array([_scene(item) if item.box else 0 for item in items], dtype=np.uint64),
         "box": np.array([item.box or (0, 0, 0, 0) for item in items], np.int32).reshape(-1, 4),
         "camera": camera,
@@ -100,11 +110,6 @@ def key_hash(key: str) -> int:
 
 def key_hashes(keys: Iterable[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(key_hash, keys), dtype=np.uint64)
-
-
-def seconds(time: datetime) -> float:
-    """Since 1970. A time without a zone counts as UTC, so no machine's own zone changes it."""
-    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
 
 
 def _scene(item: Item) -> int:

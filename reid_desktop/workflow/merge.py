@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,9 @@ from reid_desktop.domain.actions import (
     renumbered,
 )
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.items import Batch
 from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.values import storable
 from reid_desktop.domain.verdicts import Contradiction, Disagreement
 from reid_desktop.workflow.importing.intake import (
     ImportReport,
@@ -30,9 +33,11 @@ from reid_desktop.workflow.importing.intake import (
     changing_gallery,
     copy_items,
 )
+from reid_desktop.workflow.importing.mixing import require_one_model
 from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review import judging
 from reid_desktop.workflow.review.history import decision, verdicts_of
+from reid_desktop.workflow.settings import settle_time_zone
 from reid_desktop.workflow.workspace import Draft, Workspace
 
 Claim = Judge | Retract | Name | Finish
@@ -194,7 +199,12 @@ def merge(ours: Workspace, theirs: Workspace, progress: Progress) -> MergeReport
 
 
 def absorb(
-    ours: Workspace, theirs: Workspace, progress: Progress, *, restore_erased: bool = False
+    ours: Workspace,
+    theirs: Workspace,
+    progress: Progress,
+    *,
+    restore_erased: bool = False,
+    same_model: bool = True,
 ) -> tuple[ImportReport, int, int]:
     """Returns the report on the items, and the numbers of decisions and disagreements."""
     ours.require_writable()
@@ -202,6 +212,9 @@ def absorb(
         ours.refresh()
         record = ours.store.record
         is_blank = not (len(ours.catalogue) or len(record.erased) or record.model)
+        kind = theirs.catalogue.kind
+        if kind and kind == ours.catalogue.kind and kind.name == "given" and not same_model:
+            require_one_model(ours.catalogue, theirs.catalogue.features)
         try:
             report = _take_items(ours, theirs, progress, restore_erased)
             if is_blank and report.added:
@@ -209,6 +222,7 @@ def absorb(
                 return report, len(ours.ledger.applied), len(ours.ledger.disputes)
         finally:
             ours.refresh()
+    settle_time_zone(ours, theirs.log.settings.get("time_zone"))
     progress("Merging decisions", 0, 1)
     return report, *merge_decisions(ours, theirs)
 
@@ -222,13 +236,24 @@ def _take_items(
     if len(missing) and catalogue.kind:
         size = sum(file.stat().st_size for file in theirs.store.files())
         intake.expect(catalogue.kind, len(ours.catalogue) + len(missing), size // len(catalogue))
-        done = 0
+        done, is_abroad = 0, ours.catalogue.zone not in (None, catalogue.zone)
         for batch in copy_items(catalogue, missing):
             progress("Copying items", done, len(missing))
-            intake.take(batch)
+            intake.take(_in_zone(batch, catalogue.zone) if is_abroad else batch)
             done += len(batch.items)
     intake.finish()
     return intake.report
+
+
+def _in_zone(batch: Batch, zone: tzinfo | None) -> Batch:
+    """Plain times with the offset that they had in their own session."""
+    items = [
+        replace(item, time=storable(item.time.replace(tzinfo=zone)))
+        if item.time and not item.time.tzinfo
+        else item
+        for item in batch.items
+    ]
+    return dataclasses.replace(batch, items=items)
 
 
 def _become_copy(ours: Workspace, theirs: Workspace) -> None:

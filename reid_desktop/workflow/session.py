@@ -128,7 +128,11 @@ class Session:
         if is_session(Path(source)):
             with Session.open(source, read_only=True) as other:
                 return merge.absorb(
-                    self._workspace, other._workspace, progress, restore_erased=restore_erased
+                    self._workspace,
+                    other._workspace,
+                    progress,
+                    restore_erased=restore_erased,
+                    same_model=options.get("same_model", False),
                 )[0]
         with self._importing() as importer:
             return importer.add(Path(source), progress, restore_erased=restore_erased, **options)
@@ -141,12 +145,19 @@ class Session:
         role: Role | Sequence[Role] = "both",
         *,
         progress: Progress = silent,
+        same_model: bool = False,
         **columns: Sequence[object] | None,
     ) -> ImportReport:
         """Add an item for each row. Further columns: `times`, `tracks`, `identities`, `truth`."""
         with self._importing() as importer:
             return importer.add_features(
-                features, role, progress, keys=keys, cameras=cameras, **columns
+                features,
+                role,
+                progress,
+                same_model=same_model,
+                keys=keys,
+                cameras=cameras,
+                **columns,
             )
 
     def importer(self) -> Importer:
@@ -435,6 +446,15 @@ class Session:
     @current_probe.setter
     def current_probe(self, key: str) -> None:
         self._workspace.remember("current_probe", self._row(key))
+
+    @property
+    def time_zone(self) -> str | None:
+        """Of every time: the user's choice, or else the first that the data names, if any."""
+        return str(self.catalogue.zone) if self.catalogue.zone else None
+
+    @time_zone.setter
+    def time_zone(self, name: str) -> None:
+        settings.set_time_zone(self._workspace, name)
 
     def clock_offsets(self) -> dict[str, float]:
         return dict(self._workspace.log.settings.get("clock_offsets", {}))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.times import zone_named
 from reid_desktop.workflow.originals import find_moves
 from reid_desktop.workflow.workspace import Workspace
 
@@ -26,6 +27,17 @@ def set_clock_offset(workspace: Workspace, camera: str, seconds: float) -> None:
         raise ReidError("A clock offset is a number of seconds, up to a hundred years.")
     offsets = workspace.log.settings.get("clock_offsets", {})
     workspace.remember("clock_offsets", offsets | {camera: float(seconds)})
+
+
+def set_time_zone(workspace: Workspace, name: str) -> None:
+    workspace.remember("time_zone", str(zone_named(name)))
+
+
+def settle_time_zone(workspace: Workspace, offered: str | None = None) -> None:
+    """Keep the first zone that is named, which must outlast the item that named it."""
+    name = offered or workspace.catalogue.named_zone
+    if name and "time_zone" not in workspace.log.settings:
+        set_time_zone(workspace, name)
 
 
 def relink(workspace: Workspace, folder: Path, progress: Progress) -> int:

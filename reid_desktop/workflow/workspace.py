@@ -169,7 +169,7 @@ class Workspace:
     def remember(self, name: str, value: object) -> None:
         if self.log.settings.get(name) != value:
             self._commit(Setting(name, value))
-            if name in ("clock_offsets", "moves"):
+            if name in ("clock_offsets", "moves", "time_zone"):
                 self._adjust()
 
     def apply(self, entry: Entry) -> None:
@@ -201,9 +201,7 @@ class Workspace:
             self._learner.relearn_from(number)
 
     def _adjust(self) -> None:
-        settings = self.log.settings
-        offsets, moves = settings.get("clock_offsets", {}), settings.get("moves", [])
-        self.catalogue = self.catalogue.adjusted(offsets, moves)
+        self.catalogue = self.catalogue.adjusted(self.log.settings)
 
 
 class Draft:

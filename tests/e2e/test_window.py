@@ -167,8 +167,11 @@ def test_a_camera_clock_is_corrected(user, review, dialog):
     user.window.commands["clocks"].trigger()
     clocks = dialog(ClocksDialog)
     clocks.offsets[before.camera].setValue(-120)
+    clocks.zone.setCurrentText("Asia/Tokyo")
     clocks.accept()
     user.wait()
+    with Session.open(user.window.manager.bridge.path, read_only=True) as session:
+        assert session.time_zone == "Asia/Tokyo"
     assert review.comparison.probe.item.time == before.time - timedelta(minutes=2)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from reid_desktop import ReidError
+from reid_desktop import ReidError, Session
 from tests.importers.samples import RED, looks_like, picture, stored_features, tile, write
 
 X = np.random.default_rng(0).normal(size=(4, 12)).astype(np.float32)
@@ -166,7 +166,7 @@ def test_bad_arrays_are_refused_whole(session, arguments, cause):
 
 def test_arrays_without_keys_are_numbered_on(session):
     noon = datetime(2026, 4, 3, 12)
-    times = [noon, np.datetime64(noon), "2026-04-03T14:00+02:00", None]
+    times = [noon, np.datetime64(noon), "2026-04-03T12:00+02:00", None]
     session.add_features(X, cameras=[1.0, np.nan, None, "01"], times=times, role="gallery")
     session.add_features(X[:1], role="probe")
     assert session.add_features(X, role="gallery").known == 4
@@ -184,3 +184,48 @@ def test_a_key_that_is_in_use_is_refused_rather_than_changed(session):
     with pytest.raises(ReidError, match="already has the key 'b'"):
         session.add_features(X[2:], keys=["c", "b"])
     assert [item.key for item in session.items()] == ["a", "b"]
+
+
+@pytest.mark.parametrize("names", [[f"f{n}" for n in range(12)], list("qwertzuiopas")])
+def test_feature_columns_are_matched_by_name(tmp_path, names):
+    values = dict(zip(names, np.linspace(0.5, 6, 12), strict=True))
+    with Session.create(tmp_path / "a.reid") as session:
+
+        def add(key, header):
+            cells = [str(values.get(name, 1.5)) for name in header]
+            (tmp_path / "f.csv").write_text(f"key,{','.join(header)}\n{key},{','.join(cells)}")
+            session.add(tmp_path / "f.csv", format="features")
+
+        add("first", names)
+        add("second", sorted(names))
+        assert session.catalogue.features[:].tolist() == [list(values.values())] * 2
+        if "q" in names:
+            with pytest.raises(ReidError, match="has the feature 'm'"):
+                add("third", ["m", *names[1:]])
+
+
+def model(seed):
+    """A made-up network, from (n, 6) looks to (n, 96) features."""
+    rng = np.random.default_rng(seed)
+    weights, bias = rng.normal(size=(6, 96)), rng.normal(size=96)
+    return lambda looks: np.maximum(looks @ weights + 2 * bias, 0)
+
+
+@pytest.mark.parametrize(
+    ("other", "reason"),
+    [
+        (lambda looks: model(1)(looks) - 2, "negative values"),
+        (lambda looks: 30 * model(1)(looks), "times as long"),
+        (model(2), "nothing in common"),
+    ],
+)
+def test_features_of_another_model_are_refused(tmp_path, other, reason):
+    first, second, third = np.random.default_rng(0).normal(size=(3, 200, 6))
+    with Session.create(tmp_path / "a.reid") as session:
+        session.add_features(model(1)(first))
+        with pytest.raises(ReidError, match=reason):
+            session.add_features(other(second))
+        elsewhere = model(1)(third + 1)
+        normalised = elsewhere / np.linalg.norm(elsewhere, axis=1, keepdims=True)
+        assert session.add_features(normalised).added == 200
+        assert session.add_features(other(second), same_model=True).added == 200

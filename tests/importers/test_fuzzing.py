@@ -34,12 +34,13 @@ def read(tmp_path):
 
     def read(content, name="in.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        with suppress(ReidError):
+        try:
             source = read_source(tmp_path / name, ImportOptions(**options))
-            assert all(
-                item.key and (not item.box or min(item.box[2:]) > 0) for item in source.items
-            )
-            assert source.features is None or len(source.features) == len(source.items)
+        except ReidError:
+            return None
+        assert all(item.key and (not item.box or min(item.box[2:]) > 0) for item in source.items)
+        assert source.features is None or len(source.features) == len(source.items)
+        return source
 
     return read
 
@@ -60,6 +61,43 @@ def test_tables(read, header, body, delimiter, first, format):
 def test_tracker_files(read, body, delimiter):
     text = "\n".join(map(delimiter.join, [list("111199"), *body]))
     read(text, format="mot", first_frame=1, start=datetime(2026, 1, 1), fps=25)
+
+
+spoiled = st.sampled_from([text for text in AWKWARD if text != '"'])
+
+
+@many
+@given(st.permutations(["path", "camera", "x", "y", "width", "height"]), spoiled, st.data())
+def test_a_spoiled_cell_costs_at_most_its_own_row(read, header, bad, data):
+    clean = [
+        {"path": f"{n}.jpg", "camera": "A", "x": n, "y": 2, "width": 30, "height": 40}
+        for n in range(4)
+    ]
+    place = data.draw(st.integers(0, 3))
+    clean[place][data.draw(st.sampled_from(header))] = bad
+    lines = [header, *([str(row[name]) for name in header] for row in clean)]
+    source = read("\n".join(map(";".join, lines)))
+    assert len(source.items) + len(source.skipped) == 4
+    found = {(item.path.name, item.camera, item.box) for item in source.items}
+    assert found >= {(f"{n}.jpg", "A", (n, 2, 30, 40)) for n in range(4) if n != place}
+
+
+@many
+@given(spoiled, st.integers(0, 5))
+def test_a_spoiled_box_leaves_the_other_tracks(read, bad, place):
+    lines = [["1", str(track), str(track), "3", "5", "6"] for track in (21, 22, 23, 24)]
+    lines[2][place] = bad
+    source = read("\n".join(map(";".join, lines)), format="mot", first_frame=1)
+    found = {(item.track, item.box) for item in source.items}
+    assert found >= {(str(track), (track - 1, 2, 5, 6)) for track in (21, 22, 24)}
+
+
+@many
+@given(st.integers(1, 5), st.integers(2, 5), st.sampled_from(["<f2", "<f4", ">f8", "<i4"]))
+def test_a_sound_array_is_read(read, tmp_path, rows, width, dtype):
+    values = np.arange(rows * width).reshape(rows, width).astype(dtype)
+    np.savez(tmp_path / "made.npz", features=values)
+    assert read((tmp_path / "made.npz").read_bytes(), "in.npz").features.tolist() == values.tolist()
 
 
 @many

@@ -158,3 +158,8 @@ def test_doubtful_names_are_pointed_out_once(add, first, second, note):
     text = f"path,identity,track\n0.jpg,{first}\n2.jpg,{second}\n"
     assert [said[: len(note)] for said in add(text).notes] == [note]
     assert add(f"{text}sub/1.jpg,Sun,2\n").notes == []
+
+
+def test_a_cell_may_be_as_long_as_a_line(add, session):
+    add(f"path,mask\n0.jpg,{'x' * 2_000_000}\n")
+    assert len(session.item("0.jpg").extra["mask"]) == 2_000_000

@@ -55,10 +55,12 @@ def _source_fields() -> dict[str, Field]:
         "first_frame": Choice("Frames count from", {"Choose…": None, "0": 0, "1": 1}),
         "per_track": Count("Crops a track", ImportOptions.per_track),
         "start": Moment("Starts at"),
+        "time_zone": Text("Time zone", "The session's, or the data's"),
         "fps": Rate("Frames a second"),
         "images": Place("Images are in", "Its own folder", folders=True),
         "features": Place("Feature file", "None", "Features (*.npy *.npz *.mat *.h5 *.hdf5 *.csv)"),
         "date_order": Choice("Dates are", {"": None}),
+        "same_model": Tick("Features", "Come from the session's model"),
         "encoding": Choice("Encoding", {"": None}),
         "variable": Choice("Features are in", {"": None}),
     }
@@ -122,7 +124,7 @@ class OptionsForm(QWidget):
         self._takes_model = seen.feature_width is None and seen.format != "session"
         self._fitting = set(_FITTING.get(seen.format, ()))
         if seen.format != "session":
-            self._fitting |= {"role", "camera"}
+            self._fitting |= {"role", "camera", "time_zone"}
         for name in (*USUAL_FIELDS, *seen.columns, *self._chosen_columns) if seen.headers else ():
             self._offer_headers(_COLUMN + name, seen.headers, seen.columns.get(name))
             self._fitting.add(_COLUMN + name)

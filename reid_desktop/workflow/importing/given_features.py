@@ -1,11 +1,14 @@
 """Taking in a source that brings its own features. Its images, if any, only give thumbnails."""
 
+import dataclasses
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import xxhash
 from msgspec.structs import replace
 
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features.extraction import PendingItem, Recipe, extract
@@ -13,18 +16,23 @@ from reid_desktop.importers.arrays import BLOCK_VALUES
 from reid_desktop.importers.source import ParsedSource
 from reid_desktop.workflow.importing import workers
 from reid_desktop.workflow.importing.intake import Intake
+from reid_desktop.workflow.importing.mixing import require_one_model
 from reid_desktop.workflow.importing.pictures import PictureReader
 
 BATCH_ITEMS = 5000
 BYTES_BESIDE_FEATURES = 1200
 
 
-def import_features(source: ParsedSource, intake: Intake, progress: Progress) -> None:
+def import_features(
+    source: ParsedSource, intake: Intake, progress: Progress, *, same_model: bool = False
+) -> None:
     assert source.features is not None
     total, width = source.features.shape
     kind = FeatureKind("given", (width,))
     dtype = np.dtype(np.float16 if source.features.dtype == np.float16 else np.float32)
     intake.expect(kind, total, width * dtype.itemsize + BYTES_BESIDE_FEATURES)
+    if not same_model:
+        require_one_model(intake.before, source.features)
     thumbnailer = _Thumbnailer(progress)
     step = min(BATCH_ITEMS, BLOCK_VALUES // width)
     for first in range(0, total, step):
@@ -41,6 +49,17 @@ def import_features(source: ParsedSource, intake: Intake, progress: Progress) ->
         thumbnails = thumbnailer.complete(items, pictured, first, total)
         intake.take(Batch(kind, items, prints, values, thumbnails))
     intake.report.notes += thumbnailer.notes()
+
+
+def in_column_order(source: ParsedSource, names: Sequence[str]) -> ParsedSource:
+    """With its features in the order of `names`, the headers of those that a session has."""
+    if source.features is None or not (names and source.feature_names):
+        return source
+    if odd := set(names) ^ set(source.feature_names):
+        raise ReidError(f"Only one of this table and the session has the feature {min(odd)!r}.")
+    place = {name: place for place, name in enumerate(source.feature_names)}
+    features = source.features[:, [place[name] for name in names]]
+    return dataclasses.replace(source, features=features, feature_names=names)
 
 
 class _Thumbnailer:

@@ -18,12 +18,13 @@ from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.importing.extracting import PictureImport
-from reid_desktop.workflow.importing.given_features import import_features
+from reid_desktop.workflow.importing.given_features import import_features, in_column_order
 from reid_desktop.workflow.importing.intake import ImportReport, Intake, changing_gallery
 from reid_desktop.workflow.importing.pictures import fingerprint
 from reid_desktop.workflow.importing.recipes import choose_recipe
 from reid_desktop.workflow.learned.embedding import current_embedding
 from reid_desktop.workflow.learned.stored_index import current_index
+from reid_desktop.workflow.settings import set_time_zone, settle_time_zone
 from reid_desktop.workflow.workspace import Workspace
 
 
@@ -67,6 +68,7 @@ class Importer:
         self._store = workspace.store
         self._remembered: dict[str, Any] = dict(workspace.log.settings.get("import", {}))
         self._learned: dict[str, Any] = {}
+        self._time_zone: str | None = None
 
     def add(
         self,
@@ -87,7 +89,11 @@ class Importer:
             if read.features is None:
                 self._add_pictures(read, asked, intake, progress)
             else:
-                import_features(read, intake, progress)
+                read = in_column_order(read, self._remembered.get("feature_names", ()))
+                import_features(read, intake, progress, same_model=asked.same_model)
+                if read.feature_names:
+                    self._learned = {"feature_names": list(read.feature_names)}
+        self._time_zone = asked.time_zone
         if intake.report.known and (asked.folders or asked.role or asked.camera):
             intake.report.notes.append(
                 "Items that the session had already keep their role, camera and identity."
@@ -113,6 +119,8 @@ class Importer:
         features: ArrayLike,
         role: Role | Sequence[Role],
         progress: Progress,
+        *,
+        same_model: bool = False,
         **columns: Collection[Any] | None,
     ) -> ImportReport:
         if unknown := columns.keys() - _FIELD_OF.keys():
@@ -125,7 +133,7 @@ class Importer:
         source = ParsedSource("features", items, values, named="key" in given)
         with self._taking_in(progress) as intake:
             intake.renames = not source.named  # The caller goes on to use the keys that it gave.
-            import_features(source, intake, progress)
+            import_features(source, intake, progress, same_model=same_model)
         return intake.report
 
     def hand_over(self, workspace: Workspace) -> None:
@@ -133,6 +141,9 @@ class Importer:
         if self._learned:
             workspace.remember("import", self._learned)
         workspace.refresh()
+        if self._time_zone:
+            set_time_zone(workspace, self._time_zone)
+        settle_time_zone(workspace)
 
     def _add_pictures(
         self, source: ParsedSource, options: ImportOptions, intake: Intake, progress: Progress

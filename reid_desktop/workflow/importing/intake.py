@@ -79,6 +79,11 @@ class Intake:
         return self._before.kind or kind_of(self._store.record.model)
 
     @property
+    def before(self) -> Catalogue:
+        """The items that the session had when the import began."""
+        return self._before
+
+    @property
     def is_first(self) -> bool:
         return not len(self._before)
 

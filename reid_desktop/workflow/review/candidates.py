@@ -13,7 +13,6 @@ from reid_desktop.domain.values import as_names, as_time
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors, cosines
 from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.storage.shard import seconds
 from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.workspace import Workspace
 
@@ -45,9 +44,9 @@ class Filters:
             codes, names = catalogue.cameras
             allowed &= np.array([*(name in wanted for name in names), False])[codes]
         if since := as_time(self.since, "Cannot filter"):
-            allowed &= catalogue.times >= seconds(since)
+            allowed &= catalogue.times >= catalogue.seconds(since)
         if until := as_time(self.until, "Cannot filter"):
-            allowed &= catalogue.times <= seconds(until)
+            allowed &= catalogue.times <= catalogue.seconds(until)
 
 
 def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
