@@ -4,12 +4,13 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -39,9 +40,9 @@ def _run(begin: Callable[[MainWindow], object]) -> int:
     app.setApplicationName("ReID Desktop")
     app.setDesktopFileName("reid-desktop")
     app.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    _start_log()  # Only now: if Qt cannot start, its own words are all that there is to go by.
     theme.install(app)
     window = MainWindow()
-    _start_log()
     sys.excepthook = lambda _, error, __: show_error(window, error)
     # Python would not see Ctrl+C inside Qt's loop. Every verdict is on disk already.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -51,8 +52,15 @@ def _run(begin: Callable[[MainWindow], object]) -> int:
 
 
 def _start_log() -> None:
+    """What libraries warn of, and what fails on other threads, goes to the log alone."""
+    root = logging.getLogger()
+    root.addHandler(logging.NullHandler())  # Or, without a log file, it would go to the terminal.
+    logging.captureWarnings(True)
+    qInstallMessageHandler(lambda _, __, text: log.warning("Qt: %s", text))
+    threading.excepthook = lambda failure: log.error("In a thread", exc_info=failure.exc_value)
+    sys.unraisablehook = lambda failure: log.error("Ignored", exc_info=failure.exc_value)
     with suppress(OSError):  # A read-only home must not keep the window from opening.
         log_file().parent.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_file(), "a", LOG_BYTES, 1, "utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-        log.addHandler(handler)
+        root.addHandler(handler)

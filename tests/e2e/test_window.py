@@ -1,6 +1,7 @@
 """The window around the tabs: opening, dropping, failing and carrying on."""
 
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -230,3 +231,31 @@ def test_tab_reaches_every_choice_beside_the_recent_sessions(user, review):
         visited.append(user.window.focusWidget().accessibleName())
         user.press("Tab")
     assert visited == ["Recent sessions", "Tabs", "Try the demo", "Open images", "Open a session"]
+
+
+NOISY_RUN = """
+import os, threading, warnings
+from PySide6.QtCore import qWarning
+from reid_desktop.gui import app
+from reid_desktop.gui.widgets import messages
+
+def make_noise(window):
+    warnings.warn("a library's warning")
+    qWarning("one of Qt's")
+    thread = threading.Thread(target=lambda: 1 / 0)
+    thread.start()
+    thread.join()
+    os._exit(0)
+
+messages.user_log_path = lambda *_, **__: app.Path.cwd()
+app._run(make_noise)
+"""
+
+
+def test_warnings_and_tracebacks_go_to_the_log_and_not_to_the_terminal(tmp_path):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    command = [sys.executable, "-c", NOISY_RUN]
+    ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
+    assert ran.stdout + ran.stderr == b""
+    logged = (tmp_path / "errors.log").read_text(encoding="utf-8")
+    assert all(noise in logged for noise in ("library's warning", "Qt's", "ZeroDivisionError"))
