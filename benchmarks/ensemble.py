@@ -53,8 +53,10 @@ def label(session: Session, people: np.ndarray, chosen: Iterable[int]) -> None:
 
 def scores_by(ensemble: Ensemble, session: Session, probes: np.ndarray) -> Iterable[np.ndarray]:
     """What `rank(automatic=True)` orders by, in a session started from the ensemble's model."""
-    new = session.snapshot()
-    placed = ensemble.placement(new.catalogue, new.embedding, new.catalogue.tracks.codes, silent)
+    new = session.workspace
+    placed = ensemble.placement(
+        new.catalogue, new.learned.embedding, new.catalogue.tracks.codes, silent
+    )
     return placed.scores(probes[:, None])
 
 
@@ -126,7 +128,7 @@ def standard(path: str, people: int, peer: Path | None) -> None:
     start = time.perf_counter()
     report = session.train()
     print(f"{report}\n\nTraining took {time.perf_counter() - start:.1f} s.\n")
-    arrays = session.snapshot().ensemble.arrays
+    arrays = session.workspace.learned.ensemble.arrays
     runs = {"Plain L2": (Market.by_l2,)}
     runs |= {name: (Market.by_ensemble, Ensemble(arrays, key)) for key, name in METHODS.items()}
     runs |= {"k-reciprocal re-ranking": (Market.by_peer, peer)} if peer else {}
@@ -151,7 +153,7 @@ def paper(path: str, splits: int) -> None:
         for probe in range(len(trial.probes)):
             operator.review(probe)
         adopted.append(list(METHODS).index(product.session.train().adopted))
-        arrays, rows = product.session.snapshot().ensemble.arrays, trial.unseen.ravel()
+        arrays, rows = product.session.workspace.learned.ensemble.arrays, trial.unseen.ravel()
         unseen = session_of(market.features[rows], market.cameras[rows], market.people[rows])
         probes, people = np.arange(0, len(rows), 2), np.arange(len(trial.unseen))
         for method in METHODS:

@@ -71,7 +71,7 @@ def scarce(features, bits, samples, repeats):
     market = np.load(features)
     with tempfile.TemporaryDirectory() as folder, Session.create(Path(folder, "s.reid")) as session:
         session.add_features(market["features"], keys=market["name"], cameras=market["camera"])
-        vectors = np.array(session.snapshot().vectors)
+        vectors = np.array(session.workspace.learned.embedding.vectors)
     probes, gallery, others = (vectors[market["split"] == s] for s in ("query", "test", "train"))
 
     misses = defaultdict(list)

@@ -33,7 +33,7 @@ session_argument = click.argument("path", metavar="SESSION", type=Path)
 
 def with_steps(count, catalogue, trial):
     """The product with learning off, and only the first `count` steps of its working space."""
-    space = Product(catalogue, trial, learns=False).session.snapshot().embedding.space
+    space = Product(catalogue, trial, learns=False).session.workspace.learned.embedding.space
     if count < 4:
         no_landmarks = replace(space.hubness, landmarks=space.hubness.landmarks[:0])
         space = replace(space, hubness=no_landmarks)

@@ -15,7 +15,7 @@ import psutil
 
 from reid_desktop import Session
 from reid_desktop.learning.hashing.indexed_search import aim_of
-from reid_desktop.learning.ranking import cosines
+from reid_desktop.learning.ranking import TINY
 
 SIGHTINGS = 8
 TOP = 50
@@ -96,7 +96,7 @@ def review(path, verdicts, source):
             report_clicks("Index", operator, flat)
             operator.work_until(verdicts)
             report_clicks(f"Index, after {verdicts} verdicts", operator, flat)
-            taught = len(session.snapshot().metric.history) / session.summary().verdicts
+            taught = len(session.workspace.learned.metric.history) / session.summary().verdicts
         costs = {"Index": in_new_process(copy)}
         with Session.open(copy) as session:
             session.drop_index()
@@ -197,8 +197,8 @@ def peers(path, verdicts, names, seconds):
         session.build_index()
         operator = Operator(session)
         operator.work_until(verdicts)
-        snapshot = session.snapshot()
-        vectors, moved = snapshot.vectors, snapshot.metric.matrix.astype(np.float32)
+        metric = session.workspace.learned.metric
+        vectors, moved = metric.vectors, metric.matrix.astype(np.float32)
         print("| Index | Items | Build s | MB | Search ms | Kept at first", end="")
         print(f" | After {verdicts} verdicts |\n|---|---|---|---|---|---|---|")
         for name in names:
@@ -214,6 +214,11 @@ def peers(path, verdicts, names, seconds):
                 f"| {recipe}, {setting} | {peer.ntotal:,} | {build_seconds:.0f} | {size / 1e6:.0f}"
                 f" | {search * 1e3:.1f} | {before:.1%} | {after:.1%} |"
             )
+
+
+def cosines(matrix, first, second):
+    norms = [np.maximum(np.vecdot(side @ matrix, side), TINY) for side in (first, second)]
+    return first @ matrix @ second.T / np.sqrt(np.outer(*norms))
 
 
 def fill(peer, vectors, deadline):

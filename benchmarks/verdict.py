@@ -79,7 +79,7 @@ def main(items: int, width: int, verdicts: int) -> None:
         for name, run in list(runs.items()) * ROUNDS:  # In turn, so that noise hits all alike.
             time.sleep(0.3)  # The two libraries' threads spin for a while after their last job.
             seconds[name] += run()
-        taught = len(worked.snapshot().metric.history) / worked.summary().verdicts
+        taught = len(worked.workspace.learned.metric.history) / worked.summary().verdicts
     peer = np.median(seconds["FAISS, as installed"])
     print("| | Median ms | 99th percentile | Times as fast as FAISS |\n|---|---|---|---|")
     for name, times in seconds.items():

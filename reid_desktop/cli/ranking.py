@@ -19,7 +19,7 @@ from reid_desktop.domain.hashing import (
     MAX_BITS,
     METHODS,
     MIN_BITS,
-    Method,
+    HashMethod,
 )
 
 
@@ -102,7 +102,7 @@ def index(
     source: Path | None,
     cameras: tuple[str, ...],
     bits: int,
-    method: Method,
+    method: HashMethod,
     show: bool,
     remove: bool,
     as_json: bool,
@@ -124,14 +124,14 @@ def index(
             return
         if not show:
             session.build_index(source or cameras, bits, method=method, progress=progress)
-        measured = report(session.snapshot(), progress)
+        measured = report(session.workspace, progress)
     (print_json if as_json else _print_report)(measured)
 
 
 def _print_report(report: "IndexReport") -> None:
     click.echo(
         f"Index    {report.items:,} items, {report.bits} bits, {report.bytes / 1e6:,.2f} MB\n"
-        f"Method   {METHODS[report.method]}\n"
+        f"HashMethod   {METHODS[report.method]}\n"
         f"Source   {report.source or 'none'}\n"
         f"Search   {report.indexed_ms:.1f} ms, against {report.exact_ms:.1f} ms without the index\n"
         f"Recall   {report.recall:.1%} of the exact top 50\n\n"

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-Method = Literal["gth", "gth-g", "gth-h", "itq"]
+HashMethod = Literal["gth", "gth-g", "gth-h", "itq"]
 
-METHODS: dict[Method, str] = {
+METHODS: dict[HashMethod, str] = {
     "gth": "GTH, moving subspace",
     "gth-g": "GTH-g, as published",
     "gth-h": "GTH-h, as published",
     "itq": "ITQ",
 }
-DEFAULT_METHOD: Method = "gth"
+DEFAULT_METHOD: HashMethod = "gth"
 
 MIN_BITS = 16
 MAX_BITS = 256

@@ -149,7 +149,7 @@ class Metric:
         history = self.history
         directions = np.array([update.direction for update in history], dtype=np.float32)
         return {
-            "matrix": self.matrix,
+            "matrix": self.matrix.copy(),
             "verdicts": np.array([update[:3] for update in history], np.int64).reshape(-1, 3),
             "gains": np.array([update.gain for update in history], np.float64),
             "directions": directions.reshape(-1, len(self.matrix)),

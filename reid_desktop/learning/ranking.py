@@ -49,13 +49,6 @@ def exact_scores(matrix: Floats, anchors: Floats, items: Floats) -> Floats:
     return scores.round(10)
 
 
-def cosines(matrix: Floats, first: Floats, second: Floats) -> Floats:
-    """(k, m) cosines under M between (k, d) and (m, d) vectors."""
-    norms = [np.maximum(np.vecdot(side @ matrix, side), TINY) for side in (first, second)]
-    found: Floats = first @ matrix @ second.T / np.sqrt(np.outer(*norms))
-    return found
-
-
 def top_rows(scores: Floats, allowed: Mask, count: int, slack: float = 0.0) -> Ints:
     """The best `count` allowed rows by (n,) scores, and those within `slack` of the last."""
     # An even sample gives a score that enough rows reach, which spares sorting them all.

@@ -12,7 +12,7 @@ from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.items import Batch, Item
 from reid_desktop.learning.axes import principal_axes
 from reid_desktop.learning.hvil import Metric, draw_lesson, second_moments
-from reid_desktop.learning.ranking import best_of_each, cosines, top_rows
+from reid_desktop.learning.ranking import best_of_each, top_rows
 from reid_desktop.learning.space.working_space import MAX_DIMENSIONS
 from reid_desktop.simulation.trials import Trial
 from reid_desktop.storage.catalogue import Catalogue
@@ -20,7 +20,7 @@ from reid_desktop.workflow.learned.embedding import Projection
 from reid_desktop.workflow.session import Session
 
 
-class Method(Protocol):
+class SearchMethod(Protocol):
     """A search over one trial, whose items it knows by their place in `Trial.rows`."""
 
     def rank(self, probe: int, top: int) -> list[int]:
@@ -60,14 +60,15 @@ class Product:
         self.session.pass_over(str(probe), map(str, items))
 
     def compare(self, probes: Ints, gallery: Ints) -> Floats:
-        snapshot = self.session.snapshot()
+        view = self.session.workspace
         codes = {name: code for code, name in enumerate(self.session.cameras())}
 
         def place(rows: Ints) -> Floats:
             cameras = np.array([codes.get(name or "", -1) for name in self._cameras_of(rows)])
-            return snapshot.embedding.space.project(self._catalogue.features[rows], cameras)
+            return view.learned.embedding.space.project(self._catalogue.features[rows], cameras)
 
-        return cosines(snapshot.metric.matrix, place(probes), place(gallery))
+        alike = view.scorer().among_vectors(np.vstack([place(probes), place(gallery)]))
+        return alike.of(slice(len(probes)))[:, len(probes) :]
 
     def _cameras_of(self, rows: Ints) -> list[str | None]:
         codes, names = self._catalogue.cameras
@@ -194,7 +195,7 @@ class PlainHvil(PlainL2):
         return (vectors @ self._metric.matrix).astype(np.float32)
 
 
-Maker = Callable[[Catalogue, Trial], Method]
+Maker = Callable[[Catalogue, Trial], SearchMethod]
 
 MAKERS: dict[str, Maker] = {
     "l2": PlainL2,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.simulation.methods import Method
+from reid_desktop.simulation.methods import SearchMethod
 from reid_desktop.simulation.plan import Plan
 from reid_desktop.simulation.trials import Population, Trial
 
@@ -33,7 +33,9 @@ class Review:
 
 
 class Operator:
-    def __init__(self, method: Method, population: Population, trial: Trial, plan: Plan) -> None:
+    def __init__(
+        self, method: SearchMethod, population: Population, trial: Trial, plan: Plan
+    ) -> None:
         self._method, self._trial, self._plan = method, trial, plan
         self._people, self._views = population.people[trial.rows], population.views[trial.rows]
         self._rng = np.random.default_rng(plan.seed)

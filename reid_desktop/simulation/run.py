@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.evaluation import Accuracy, evaluate
 from reid_desktop.simulation.measures import Measures
-from reid_desktop.simulation.methods import MAKERS, Maker, Method
+from reid_desktop.simulation.methods import MAKERS, Maker, SearchMethod
 from reid_desktop.simulation.plan import Plan
 from reid_desktop.simulation.review import Operator
 from reid_desktop.simulation.trials import Population, Trial
@@ -52,7 +52,7 @@ def simulate(
     return Simulation(plan, probes, gallery, len(trials[0].unseen), methods, notes)
 
 
-def _unseen_accuracy(method: Method, population: Population, trial: Trial) -> Accuracy | None:
+def _unseen_accuracy(method: SearchMethod, population: Population, trial: Trial) -> Accuracy | None:
     if len(trial.unseen) < 2:
         return None
     probes, gallery = trial.unseen.T

@@ -85,12 +85,6 @@ class Store:
         """Empty if it was never written."""
         return self._derived.get(name, {})
 
-    def write_derived(self, name: Derived, arrays: Mapping[str, Rows]) -> Arrays:
-        """Returns the arrays as stored."""
-        staged = self.stage_derived(name, arrays)
-        self.keep_derived(staged)
-        return staged.arrays
-
     def stage_derived(self, name: Derived, arrays: Mapping[str, Rows]) -> Staged:
         """The slow half of writing, for any thread."""
         if path := self._derived_path(name):

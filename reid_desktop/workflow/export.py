@@ -11,7 +11,7 @@ import numpy as np
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
-from reid_desktop.domain.progress import Progress, silent, watched
+from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
@@ -24,14 +24,15 @@ from reid_desktop.exporters.result import Written
 from reid_desktop.exporters.tables import write_log, write_proposals, write_sightings
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
-from reid_desktop.storage.atomic import replacing, require_vacant
+from reid_desktop.storage.atomic import discard_draft, draft_beside, put_in_place, require_vacant
 from reid_desktop.storage.exported import write_exported
 from reid_desktop.version import __version__
-from reid_desktop.workflow.jobs import Snapshot
+from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.learned.models import model_arrays
 from reid_desktop.workflow.review.curation import row_of
 from reid_desktop.workflow.review.history import decision
 from reid_desktop.workflow.review.proposals import propose
+from reid_desktop.workflow.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _report(request: Request) -> Written:
         "Software": f"ReID Desktop {__version__}",
         "Features": f"{kind.name}, {counted(kind.width, 'value')}",
         "Models": ", ".join(kind.models),
-        "Metric": f"HVIL, after {counted(len(snapshot.metric.history), 'update')}",
+        "Metric": f"HVIL, after {counted(len(snapshot.learned.metric.history), 'update')}",
         "Ensemble": "RMEL, trained in this session" if snapshot.record.ensemble else "",
         "Clocks": "; ".join(f"{name} {by:+,.1f} s" for name, by in offsets.items() if by),
         "Disputed": counted(open_, "decision") if (open_ := len(snapshot.ledger.disputes)) else "",
@@ -146,7 +147,7 @@ def _session(request: Request) -> Written:
     names = np.full(len(snapshot.catalogue), "", dtype=object)
     for name, rows in snapshot.ledger.names.all().items():
         names[rows] = name
-    space = snapshot.embedding.arrays
+    space = snapshot.learned.embedding.arrays
     write_exported(request.draft, snapshot.record, snapshot.catalogue, space, names.tolist())
     verdicts = counted(len(snapshot.ledger.rulings), "verdict")
     return Written(f"{counted(len(names), 'item')} and {verdicts}")
@@ -154,8 +155,10 @@ def _session(request: Request) -> Written:
 
 def _model(request: Request) -> Written:
     snapshot = request.snapshot
-    metric, ensemble = snapshot.metric, snapshot.ensemble
-    model = model_arrays(snapshot.catalogue.kind, snapshot.embedding, metric.matrix, ensemble)
+    metric, ensemble = snapshot.learned.metric, snapshot.learned.ensemble
+    model = model_arrays(
+        snapshot.catalogue.kind, snapshot.learned.embedding, metric.matrix, ensemble
+    )
     write_arrays(request.draft, model)
     return Written("the metric and the ensemble" if ensemble else "the metric")
 
@@ -164,7 +167,9 @@ def _proposals(request: Request) -> Written:
     snapshot = request.snapshot
     proposed = propose(snapshot, request.progress)
     write_proposals(request.draft, chain(*proposed), snapshot.catalogue, snapshot.ledger)
-    notes = () if snapshot.ensemble else ("No ensemble is trained, so the metric ranked them.",)
+    notes = (
+        () if snapshot.learned.ensemble else ("No ensemble is trained, so the metric ranked them.",)
+    )
     return Written(f"proposals for {counted(len(proposed), 'open probe')}", notes)
 
 
@@ -234,31 +239,49 @@ class ExportReport:
         return "\n".join([f"Wrote {self.summary} to {self.path}", *self.notes])
 
 
-def export(
-    snapshot: Snapshot,
-    path: Path,
-    format: str | None = None,
-    *,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    **options: Any,
-) -> ExportReport:
+class ExportJob(Job[ExportReport]):
     """Without a format, the path's ending tells it. `overwrite` replaces a file, never a folder."""
-    suffix = path.suffix.lower()
-    format = format or next((name for name in FORMATS if suffix in FORMATS[name].suffixes), None)
-    if format not in FORMATS:
-        cause = f"There is no format called {format!r}" if format else f"{path} needs a format"
-        raise ReidError(f"{cause}; choose one of {', '.join(FORMATS)}.")
-    if unheeded := options.keys() - set(FORMATS[format].options):
-        raise ReidError(f"The format {format} has no option {min(unheeded)}.")
-    with file_errors("write", path):
-        target, session = path.resolve(), snapshot.path.resolve()
-    _require_free(target, session, overwrite and bool(FORMATS[format].suffixes))
-    with replacing(target) as draft:
-        written = FORMATS[format].write(Request(snapshot, draft, suffix, progress, **options))
+
+    changes_session = False
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        path: Path,
+        format: str | None = None,
+        *,
+        overwrite: bool = False,
+        **options: Any,
+    ) -> None:
+        suffix = path.suffix.lower()
+        format = format or next((n for n in FORMATS if suffix in FORMATS[n].suffixes), None)
+        if format not in FORMATS:
+            cause = f"There is no format called {format!r}" if format else f"{path} needs a format"
+            raise ReidError(f"{cause}; choose one of {', '.join(FORMATS)}.")
+        if unheeded := options.keys() - set(FORMATS[format].options):
+            raise ReidError(f"The format {format} has no option {min(unheeded)}.")
+        workspace.require_items()
+        super().__init__(workspace)
+        with file_errors("write", path):
+            self._target, self._session = path.resolve(), workspace.path.resolve()
+        _require_free(self._target, self._session, overwrite and bool(FORMATS[format].suffixes))
+        self._format, self._suffix, self._overwrite = format, suffix, overwrite
+        self._options, self._draft = options, draft_beside(self._target)
+
+    def _work(self, progress: Progress) -> ExportReport:
+        request = Request(self.snapshot, self._draft, self._suffix, progress, **self._options)
+        with file_errors("write", self._target):
+            self._target.parent.mkdir(parents=True, exist_ok=True)
+            written = FORMATS[self._format].write(request)
         progress("Finishing", 1, 1)
-        _require_free(target, session, overwrite and draft.is_file())
-    return ExportReport(target, format, *written)
+        return ExportReport(self._target, self._format, *written)
+
+    def _keep(self, result: ExportReport) -> None:
+        _require_free(self._target, self._session, self._overwrite and self._draft.is_file())
+        put_in_place(self._draft, self._target)
+
+    def _release(self) -> None:
+        discard_draft(self._draft)
 
 
 def _require_free(path: Path, session: Path, overwrite: bool) -> None:

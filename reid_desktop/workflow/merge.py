@@ -34,11 +34,11 @@ from reid_desktop.workflow.importing.intake import (
     copy_items,
 )
 from reid_desktop.workflow.importing.mixing import require_one_model
-from reid_desktop.workflow.jobs import View
+from reid_desktop.workflow.learned.learner import preset_embedding
 from reid_desktop.workflow.review import judging
 from reid_desktop.workflow.review.history import decision, verdicts_of
 from reid_desktop.workflow.settings import settle_time_zone
-from reid_desktop.workflow.workspace import Draft, Workspace
+from reid_desktop.workflow.workspace import Draft, View, Workspace
 
 Claim = Judge | Retract | Name | Finish
 
@@ -260,6 +260,6 @@ def _become_copy(ours: Workspace, theirs: Workspace) -> None:
     """With the same rows, their log and working space hold as they are, and so do rankings."""
     store, record = ours.store, theirs.record()
     epoch = store.record.header.epoch
-    store.write_derived("space", {**theirs.learner.embedding.arrays, "epoch": np.array(epoch)})
+    preset_embedding(store, {**theirs.learned.embedding.arrays, "epoch": np.array(epoch)})
     header = replace(record.header, epoch=epoch, shards=len(store.shards))
     ours.restart_from(dataclasses.replace(record, header=header), store.shards)

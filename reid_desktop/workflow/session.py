@@ -1,9 +1,7 @@
 """`Session`: the one front through which the window, the commands and programs work."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,9 +11,8 @@ from numpy.typing import ArrayLike
 
 from reid_desktop.domain.actions import BringBack, Kind, Note, Outcome, PassOver
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, Method
+from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, HashMethod
 from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.domain.log import Step
@@ -29,11 +26,12 @@ from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import FolderStore, Store, open_store
 from reid_desktop.workflow import erase, indexing, merge, settings, training
-from reid_desktop.workflow.importing.importing import Importer
+from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
 from reid_desktop.workflow.importing.intake import ImportReport
-from reid_desktop.workflow.jobs import Snapshot
 from reid_desktop.workflow.learned.embedding import Projection, embed
-from reid_desktop.workflow.learned.ensemble import Ensemble, TrainingReport
+from reid_desktop.workflow.learned.ensemble import TrainingReport
+from reid_desktop.workflow.learned.index import SourceDomain
+from reid_desktop.workflow.learned.learner import preset_embedding
 from reid_desktop.workflow.learned.models import read_model
 from reid_desktop.workflow.merge import MergeReport
 from reid_desktop.workflow.review import (
@@ -45,7 +43,6 @@ from reid_desktop.workflow.review import (
     suggestions,
 )
 from reid_desktop.workflow.review.candidates import Candidate, Filters
-from reid_desktop.workflow.review.proposals import automatic_ranker, waiting
 from reid_desktop.workflow.summary import Summary, probe_rows, summarise
 from reid_desktop.workflow.verify import Verification, verify
 from reid_desktop.workflow.workspace import Workspace
@@ -94,9 +91,9 @@ class Session:
         store = Store()
         store.shards.append(store.write_shard(shard_arrays(batch), epoch=0, place=0))
         if space:
-            embed(store, Catalogue(store.shards), space, len(batch.items))
+            preset_embedding(store, embed(Catalogue(store.shards), space, len(batch.items), 0))
         session = cls(store, "simulated")
-        session._workspace.learns = learns
+        session.workspace.learns = learns
         return session
 
     def close(self) -> None:
@@ -128,14 +125,14 @@ class Session:
         if is_session(Path(source)):
             with Session.open(source, read_only=True) as other:
                 return merge.absorb(
-                    self._workspace,
-                    other._workspace,
+                    self.workspace,
+                    other.workspace,
                     progress,
                     restore_erased=restore_erased,
                     same_model=options.get("same_model", False),
                 )[0]
-        with self._importing() as importer:
-            return importer.add(Path(source), progress, restore_erased=restore_erased, **options)
+        job = ImportJob(self.workspace, Path(source), restore_erased=restore_erased, **options)
+        return job.complete(progress)
 
     def add_features(
         self,
@@ -149,27 +146,20 @@ class Session:
         **columns: Sequence[object] | None,
     ) -> ImportReport:
         """Add an item for each row. Further columns: `times`, `tracks`, `identities`, `truth`."""
-        with self._importing() as importer:
-            return importer.add_features(
-                features,
-                role,
-                progress,
-                same_model=same_model,
-                keys=keys,
-                cameras=cameras,
-                **columns,
-            )
-
-    def importer(self) -> Importer:
-        """For importing on another thread. Pass it to `adopt_import` however that ends."""
-        return Importer(self._workspace)
-
-    def adopt_import(self, importer: Importer) -> None:
-        importer.hand_over(self._workspace)
+        job = ArrayImportJob(
+            self.workspace,
+            features,
+            role,
+            same_model=same_model,
+            keys=keys,
+            cameras=cameras,
+            **columns,
+        )
+        return job.complete(progress)
 
     @property
     def catalogue(self) -> Catalogue:
-        return self._workspace.catalogue
+        return self.workspace.catalogue
 
     def items(self, role: Role | None = None) -> Items:
         """In import order. Items whose role is `both` count as probes and as gallery."""
@@ -185,7 +175,7 @@ class Session:
         return self.catalogue.time_range()
 
     def summary(self) -> Summary:
-        return summarise(self._workspace)
+        return summarise(self.workspace)
 
     # Review
 
@@ -204,15 +194,15 @@ class Session:
 
         `automatic` ranks by the trained ensemble, if there is one, and ignores passing over.
         """
-        workspace, row = self._workspace, self._row(probe)
-        ranker_for = partial(automatic_ranker, workspace) if automatic else workspace.learner.ranker
-        ranker = ranker_for(candidates.anchors_of(workspace, row), exact=exact)
+        workspace, row = self.workspace, self._row(probe)
+        scorer = workspace.scorer(automatic=automatic, exact=exact)
+        ranker = next(scorer.rankers([candidates.anchors_of(workspace, row)]))
         filters = Filters(cameras, since, until)
         return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
 
     def count_candidates(self, probe: str, **filters: Any) -> int:
         """How long the whole ranking is, under the filters of `rank`."""
-        return candidates.count_candidates(self._workspace, self._row(probe), Filters(**filters))
+        return candidates.count_candidates(self.workspace, self._row(probe), Filters(**filters))
 
     def judge(
         self,
@@ -225,227 +215,209 @@ class Session:
     ) -> None:
         """Raises `Contradiction` if earlier verdicts imply otherwise, unless told to overrule."""
         row, items = self._row(probe), self._rows(item).tolist()
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             for other in items:
                 judging.judge(draft, row, other, kind, overrule=overrule, position=position)
 
     def retract(self, probe: str, item: str) -> None:
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             judging.retract(draft, self._row(probe), self._row(item))
 
     def pass_over(self, probe: str, items: Keys) -> None:
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             draft.do(PassOver(self._row(probe), tuple(self._rows(items).tolist())))
 
     def bring_back(self, probe: str) -> None:
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             draft.do(BringBack(self._row(probe)))
 
     def count_passed_over(self, probe: str) -> int:
-        return len(np.unique(self._workspace.ledger.passed_over(self._row(probe))))
+        return len(np.unique(self.workspace.ledger.passed_over(self._row(probe))))
 
     def likely_missed(self, probe: str) -> list[str]:
         """Passed-over items that the probe's matches have since made likely."""
-        return self.catalogue.keys(candidates.likely_missed(self._workspace, self._row(probe)))
+        return self.catalogue.keys(candidates.likely_missed(self.workspace, self._row(probe)))
 
     def finish(self, probe: str, outcome: Outcome | None, looked_at: int = 0) -> None:
         """End a probe, or with None open it again."""
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             judging.finish(draft, self._row(probe), outcome, looked_at)
 
     def outcome(self, probe: str) -> Outcome | None:
-        return STATES[int(self._workspace.ledger.states(self._rows(probe))[0])]
+        return STATES[int(self.workspace.ledger.states(self._rows(probe))[0])]
 
     def probe_rows(self) -> Ints:
         """The rows of the catalogue to review, ascending. A track, or a part of one, has one."""
-        return probe_rows(self._workspace)
+        return probe_rows(self.workspace)
 
     def states(self) -> Ints:
         """The outcome of every row of the catalogue, as its place in `STATES`."""
-        return self._workspace.ledger.states()
+        return self.workspace.ledger.states()
 
     def undo(self) -> Decision | None:
         """Returns the main decision of the step, or None if there was nothing to undo."""
-        return self._gist(self._workspace.undo())
+        return self._gist(self.workspace.undo())
 
     def redo(self) -> Decision | None:
-        return self._gist(self._workspace.redo())
+        return self._gist(self.workspace.redo())
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._workspace.log.done)
+        return bool(self.workspace.log.done)
 
     @property
     def can_redo(self) -> bool:
-        return bool(self._workspace.log.undone)
+        return bool(self.workspace.log.undone)
 
     def verdicts(self, about: str | None = None) -> list[Verdict]:
         """Those in force, oldest first: all, or those on one item's identity."""
-        ledger = self._workspace.ledger
+        ledger = self.workspace.ledger
         rulings = ledger.rulings_from() if about is None else ledger.about(self._row(about))
-        return history.verdicts_of(self._workspace, rulings)
+        return history.verdicts_of(self.workspace, rulings)
 
     def history(self, last: int | None = None) -> list[Decision]:
         """Who decided what and when, latest first."""
-        return list(islice(history.decisions(self._workspace), last))
+        return list(islice(history.decisions(self.workspace), last))
 
     def match_ranks(self) -> list[int]:
-        return history.match_ranks(self._workspace.ledger)
+        return history.match_ranks(self.workspace.ledger)
 
     # Identities
 
     def identities(self) -> dict[str, list[str]]:
-        named = self._workspace.ledger.names.all()
+        named = self.workspace.ledger.names.all()
         return {name: self.catalogue.keys(rows) for name, rows in named.items()}
 
     def confirmed(self, key: str) -> list[str]:
         """The keys of this item's identity, its own included."""
-        return self.catalogue.keys(self._workspace.ledger.identities.members(self._row(key)))
+        return self.catalogue.keys(self.workspace.ledger.identities.members(self._row(key)))
 
     def items_of(self, identity: str) -> list[str]:
         """The keys of the identity with this name, or else of the one with this key."""
-        return self.confirmed(self.catalogue.key(curation.row_of(self._workspace, identity)))
+        return self.confirmed(self.catalogue.key(curation.row_of(self.workspace, identity)))
 
     def overview(self) -> list[profiles.Identity]:
         """Every identity with its size, by name."""
-        return profiles.overview(self._workspace)
+        return profiles.overview(self.workspace)
 
     def profile(self, key: str) -> profiles.Profile:
         """This item's identity, its least typical item first."""
-        return profiles.profile(self._workspace, self._workspace.learner.metric, self._row(key))
+        return profiles.profile(self.workspace, self._row(key))
 
     def suggestions(self, top: int = 100) -> list[suggestions.Suggestion]:
         """Pairs of identities that may be one, the most alike first."""
-        return suggestions.suggestions(self._workspace, self._workspace.learner.metric, top)
+        return suggestions.suggestions(self.workspace, top)
 
     def most_alike(self, key: str) -> list[profiles.Identity]:
         """The identities that are most like this item's."""
-        metric = self._workspace.learner.metric
-        return suggestions.most_alike(self._workspace, metric, self._row(key))
+        return suggestions.most_alike(self.workspace, self._row(key))
 
     def name_of(self, key: str) -> str | None:
-        return self._workspace.ledger.names.of(self._row(key))
+        return self.workspace.ledger.names.of(self._row(key))
 
     def rename(self, key: str, name: str, *, distinct: bool = False) -> None:
         """Raises `NameClash` for a name that reads like another, unless they are `distinct`."""
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             curation.rename(draft, self._row(key), as_name(name), distinct=distinct)
 
     def note(self, key: str) -> str:
-        return self._workspace.ledger.names.note(self._row(key))
+        return self.workspace.ledger.names.note(self._row(key))
 
     def set_note(self, key: str, text: str) -> None:
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             draft.do(Note(self._row(key), text.strip()))
 
     def split(self, keys: Keys) -> None:
         """Move these items out of their identity, into one of their own."""
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             curation.split(draft, self._rows(keys))
 
     def cut_track(self, key: str, frame: int | None = None) -> None:
         """Start a new track at this item, or at this frame of its track."""
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             curation.cut_track(draft, self._row(key), frame)
 
     # Teams and trust
 
     def merge(self, other: Path | str, *, progress: Progress = silent) -> MergeReport:
         with Session.open(other, read_only=True) as colleague:
-            return merge.merge(self._workspace, colleague._workspace, progress)
+            return merge.merge(self.workspace, colleague.workspace, progress)
 
     def disagreements(self) -> list[Disagreement]:
-        return merge.disagreements(self._workspace)
+        return merge.disagreements(self.workspace)
 
     def settle(self, disagreement: Disagreement, *, accept: bool) -> None:
         """Accept the colleague's decision, or keep what stands."""
-        with self._workspace.step() as draft:
+        with self.workspace.step() as draft:
             merge.settle(draft, disagreement.claim.id, accept=accept)
 
     def erase(self, identity: str, *, progress: Progress = silent) -> int:
         """Remove an identity, by name or by one of its keys, for good. Returns its size."""
-        return erase.erase(self._workspace, curation.row_of(self._workspace, identity), progress)
+        return erase.erase(self.workspace, curation.row_of(self.workspace, identity), progress)
 
     def verify(self, *, progress: Progress = silent) -> Verification:
-        return verify(self._workspace, progress)
+        return verify(self.workspace, progress)
 
-    def export(self, path: Path | str, format: str | None = None, **options: Any) -> "ExportReport":
-        """Write results in one of `export_formats.FORMATS`. docs/exporting.md has the options."""
-        from reid_desktop.workflow.export import export
+    def export(
+        self,
+        path: Path | str,
+        format: str | None = None,
+        *,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> "ExportReport":
+        """Write results in one of `export.FORMATS`. docs/exporting.md has the options."""
+        from reid_desktop.workflow.export import ExportJob
 
-        snapshot = self.snapshot()
-        snapshot.ledger = self._workspace.ledger  # Nothing changes meanwhile, so spare the replay.
-        return export(snapshot, Path(path), format, **options)
+        return ExportJob(self.workspace, Path(path), format, **options).complete(progress)
 
     # Long jobs
 
-    def snapshot(self) -> Snapshot:
-        return Snapshot(self._workspace)
-
     @property
     def index(self) -> HashIndex | None:
-        return self._workspace.learner.index if len(self.catalogue) else None
+        return indexing.current_index(self.workspace)
 
     def build_index(
         self,
-        source: indexing.Source = None,
+        source: SourceDomain = None,
         bits: int = DEFAULT_BITS,
         *,
-        method: Method = DEFAULT_METHOD,
+        method: HashMethod = DEFAULT_METHOD,
         progress: Progress = silent,
     ) -> HashIndex:
         """From now on `rank` uses it. `source` is a session, a feature file or a camera list."""
-        self._workspace.require_index_writable()
-        snapshot = self.snapshot()
-        index = indexing.build(snapshot, source, bits, method, progress)
-        self.adopt_index(index, snapshot)
-        return index
-
-    def adopt_index(self, index: HashIndex, snapshot: Snapshot) -> None:
-        """Keep an index that was built from this snapshot."""
-        self._workspace.adopt_index(index, snapshot.embedding.generation)
+        indexing.require_index_writable(self.workspace)
+        return indexing.IndexJob(self.workspace, source, bits, method).complete(progress).index
 
     def drop_index(self) -> None:
-        self._workspace.drop_index()
+        indexing.use_index(self.workspace, None)
 
     def train(self, *, progress: Progress = silent) -> TrainingReport:
         """Compare the ways to match automatically on held-out identities, and keep the best."""
-        self._workspace.require_writable()
-        training.require_identities(self._workspace)
-        ensemble = training.train(self.snapshot(), progress)
-        self.adopt_ensemble(ensemble)
-        return ensemble.report
-
-    def adopt_ensemble(self, ensemble: Ensemble) -> None:
-        """Keep an ensemble that was trained from a snapshot."""
-        self._workspace.adopt_ensemble(ensemble)
+        return training.TrainingJob(self.workspace).complete(progress).report
 
     def training_status(self) -> training.TrainingStatus:
-        return training.status(self._workspace)
-
-    def waiting(self, proposed: Sequence[Sequence[Proposal]], count: int) -> list[Proposal]:
-        """The surest of a batch of proposals that still need a verdict."""
-        return waiting(self._workspace, proposed, count)
+        return training.status(self.workspace)
 
     # Settings, which undo leaves alone
 
     @property
     def operator(self) -> str:
         """The name under which decisions are logged."""
-        return self._workspace.operator
+        return self.workspace.operator
 
     @operator.setter
     def operator(self, name: str) -> None:
-        self._workspace.operator = name
+        self.workspace.operator = name
 
     @property
     def current_probe(self) -> str | None:
-        row = self._workspace.log.settings.get("current_probe")
+        row = self.workspace.log.settings.get("current_probe")
         return None if row is None else self.catalogue.key(row)
 
     @current_probe.setter
     def current_probe(self, key: str) -> None:
-        self._workspace.remember("current_probe", self._row(key))
+        self.workspace.remember("current_probe", self._row(key))
 
     @property
     def time_zone(self) -> str | None:
@@ -454,21 +426,22 @@ class Session:
 
     @time_zone.setter
     def time_zone(self, name: str) -> None:
-        settings.set_time_zone(self._workspace, name)
+        settings.set_time_zone(self.workspace, name)
 
     def clock_offsets(self) -> dict[str, float]:
-        return dict(self._workspace.log.settings.get("clock_offsets", {}))
+        return dict(self.workspace.log.settings.get("clock_offsets", {}))
 
     def set_clock_offset(self, camera: str, seconds: float) -> None:
         """Add this many seconds to every time from the camera."""
-        settings.set_clock_offset(self._workspace, as_name(camera), seconds)
+        settings.set_clock_offset(self.workspace, as_name(camera), seconds)
 
     def relink(self, folder: Path | str, *, progress: Progress = silent) -> int:
         """Look for missing originals in this folder. Returns how many items have theirs again."""
-        return settings.relink(self._workspace, Path(folder), progress)
+        return settings.relink(self.workspace, Path(folder), progress)
 
     @property
-    def _workspace(self) -> Workspace:
+    def workspace(self) -> Workspace:
+        """The state behind these calls, for the window and the commands. It is no stable API."""
         if self._open is None:
             raise ReidError(f"{self.path} has been closed.")
         return self._open
@@ -480,12 +453,4 @@ class Session:
         return np.array(list(map(self.catalogue.row, as_names(keys))), dtype=np.int64)
 
     def _gist(self, step: Step | None) -> Decision | None:
-        return history.gist(self._workspace, step) if step else None
-
-    @contextmanager
-    def _importing(self) -> Iterator[Importer]:
-        importer = self.importer()
-        try:
-            yield importer
-        finally:
-            self.adopt_import(importer)
+        return history.gist(self.workspace, step) if step else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.workflow.jobs import View
+from reid_desktop.workflow.workspace import View
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from reid_desktop.learning.ensemble.evidence import confirmed_labels, gather, oc
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.space.working_space import fit_space
 from reid_desktop.storage.array_file import checksum, json_array, under
-from reid_desktop.workflow.jobs import Snapshot, View
+from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.learned.ensemble import (
     Ensemble,
     TrainingReport,
@@ -24,7 +24,7 @@ from reid_desktop.workflow.learned.ensemble import (
     own_tracks,
     require_size,
 )
-from reid_desktop.workflow.workspace import Workspace, now
+from reid_desktop.workflow.workspace import View, Workspace, now
 
 WIDE_DIMENSIONS = 768
 
@@ -44,15 +44,29 @@ class TrainingStatus:
         return METHODS[self.report.adopted] + remark if self.report else None
 
 
-def train(snapshot: Snapshot, progress: Progress) -> Ensemble:
+class TrainingJob(Job[Ensemble]):
+    def __init__(self, workspace: Workspace) -> None:
+        workspace.require_writable()
+        require_identities(workspace)
+        super().__init__(workspace)
+
+    def _work(self, progress: Progress) -> Ensemble:
+        return _train(self.snapshot, progress)
+
+    def _keep(self, result: Ensemble) -> None:
+        self._workspace.save(ensemble=result.arrays)
+        self._workspace.learner.use_ensemble(result)
+
+
+def _train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     # SciPy takes longer to import than most sessions take to open.
     from reid_desktop.learning.ensemble.comparison import best_method, compare
     from reid_desktop.learning.ensemble.weak_models import Views
 
-    catalogue, embedding = snapshot.catalogue, snapshot.embedding
+    catalogue, embedding = snapshot.catalogue, snapshot.learned.embedding
     require_size(catalogue)
     confirmed = require_identities(snapshot)
-    evidence = gather(*_groupings(snapshot), snapshot.vectors, progress)
+    evidence = gather(*_groupings(snapshot), embedding.vectors, progress)
     progress("Fitting a wider working space", 0, 1)
     assert catalogue.kind
     features, cameras = catalogue.features, catalogue.cameras.codes
@@ -60,8 +74,10 @@ def train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     parts = [
         wide.linear(features[rows], cameras[rows]) for rows in in_blocks(catalogue, evidence.rows)
     ]
-    views = Views(snapshot.vectors[evidence.rows], unit(np.vstack(parts)))
-    found = compare(evidence, views, snapshot.metric, partial(_relearned, snapshot), progress)
+    views = Views(embedding.vectors[evidence.rows], unit(np.vstack(parts)))
+    found = compare(
+        evidence, views, snapshot.learned.metric, partial(_relearned, snapshot), progress
+    )
     adopted = best_method(found.accuracies)
     return Ensemble(
         {
@@ -70,7 +86,6 @@ def train(snapshot: Snapshot, progress: Progress) -> Ensemble:
             **found.weak_models._asdict(),
             **under("narrow", embedding.space.to_arrays()),
             **under("wide", wide.to_arrays()),
-            "epoch": np.array(embedding.epoch),
             "generation": np.array(embedding.generation, np.uint64),
             "verdicts": np.array(_fingerprint(snapshot.ledger), np.uint64),
         }
@@ -88,13 +103,13 @@ def require_identities(view: View) -> int:
 
 
 def status(workspace: Workspace) -> TrainingStatus:
-    confirmed, ensemble = _count_confirmed(workspace), workspace.ensemble
+    confirmed, ensemble = _count_confirmed(workspace), Ensemble.of(workspace.store.record)
     if not ensemble:
         return TrainingStatus(confirmed)
     if not workspace.store.record.ensemble:
         return TrainingStatus(confirmed, ensemble.report, from_model=True)
     then = int(ensemble.arrays["generation"]), int(ensemble.arrays["verdicts"])
-    current = workspace.learner.embedding.generation, _fingerprint(workspace.ledger)
+    current = workspace.learned.embedding.generation, _fingerprint(workspace.ledger)
     return TrainingStatus(confirmed, ensemble.report, out_of_date=then != current)
 
 
@@ -115,7 +130,8 @@ def _count_confirmed(view: View) -> int:
 
 def _relearned(snapshot: Snapshot, held_out: Ints) -> Metric:
     left_out = set(snapshot.ledger.identities.with_members(held_out).tolist())
-    metric = Metric(snapshot.vectors, snapshot.metric.moments, snapshot.metric.start)
+    whole = snapshot.learned.metric
+    metric = Metric(whole.vectors, whole.moments, whole.start)
     for number, _, judge in snapshot.ledger.rulings_from():
         if judge.row not in left_out and judge.item not in left_out:
             metric.learn(number, judge)

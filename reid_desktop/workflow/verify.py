@@ -6,8 +6,8 @@ import numpy as np
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
+from reid_desktop.learning.hvil import Metric
 from reid_desktop.storage.array_file import ArrayFile
-from reid_desktop.workflow.learned.learner import Learner
 from reid_desktop.workflow.originals import changed_originals
 from reid_desktop.workflow.workspace import Workspace
 
@@ -33,10 +33,12 @@ def verify(workspace: Workspace, progress: Progress) -> Verification:
     if found.problems or not len(workspace.catalogue):
         return found
     progress("Replaying the log", 0, 1)
-    learner = workspace.learner
-    replay = Learner(learner.embedding, workspace.ledger, None, learner.metric.start)
+    stored = workspace.learned.metric
+    replay = Metric(stored.vectors, stored.moments, stored.start)
+    for number, _, judge in workspace.ledger.rulings_from():
+        replay.learn(number, judge)
     # Another processor may round an update differently.
-    if not np.allclose(replay.metric.matrix, learner.metric.matrix, atol=1e-3):
+    if not np.allclose(replay.matrix, stored.matrix, atol=1e-3):
         found.problems.append("The stored metric is not what the log's verdicts teach.")
     changed, found.missing_originals = changed_originals(workspace.catalogue, progress)
     found.problems += [f"{path} has changed since it was imported." for path in changed]

@@ -1,10 +1,12 @@
 """An open session's state, and the only ways to change it: a step, undo, redo and a setting."""
 
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from reid_desktop.domain.actions import Action, Detach, Entry, Finish, Judge, Link, Number, Retract
@@ -12,21 +14,54 @@ from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.log import Event, FeedbackLog, Redo, Setting, Step, Undo
-from reid_desktop.learning.hashing.index import HashIndex
+from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.learning.scorer import Scorer
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Header, Record
 from reid_desktop.storage.shard import Shard
-from reid_desktop.storage.stores import ExportedStore, Store
-from reid_desktop.workflow.learned.embedding import current_embedding
-from reid_desktop.workflow.learned.ensemble import Ensemble
-from reid_desktop.workflow.learned.learner import Learner
-from reid_desktop.workflow.learned.models import starting_matrix
-from reid_desktop.workflow.learned.stored_index import current_index, keep_index
+from reid_desktop.storage.stores import Store
+from reid_desktop.workflow.learned.learner import Learned, Learner, Refit
 
 
-class Workspace:
+class View(ABC):
+    """What can be read of a session: from its workspace, or from a snapshot of that."""
+
+    path: Path
+    operator: str
+    catalogue: Catalogue
+    log: FeedbackLog
+    ledger: Ledger
+
+    @property
+    @abstractmethod
+    def learned(self) -> Learned: ...
+
+    def scorer(
+        self, *, automatic: bool = False, exact: bool = False, progress: Progress = silent
+    ) -> Scorer:
+        """`automatic` ranks by the trained ensemble, if any, and `exact` without the index."""
+        tracks = self.ledger.identities.tracks
+        return self.learned.scorer(self.catalogue, tracks, automatic, exact, progress)
+
+    def _as_record(self, stored: Record) -> Record:
+        """The stored record, brought up to date."""
+        header = Header(stored.header.folded, stored.header.epoch)
+        metric: Arrays = {}
+        if shards := len(self.catalogue.shards):
+            embedding, metric = self.learned.embedding, self.learned.metric.to_arrays()
+            header = Header(
+                header.folded, header.epoch, shards, embedding.fitted, embedding.generation
+            )
+        return replace(stored, header=header, events=self.log.events.copy(), metric=metric)
+
+    def require_items(self) -> None:
+        if not len(self.catalogue):
+            raise ReidError(f"{self.path} has no items yet; import some first.")
+
+
+class Workspace(View):
     def __init__(self, store: Store, operator: str) -> None:
-        self.store, self.operator = store, operator
+        self.store, self.path, self.operator = store, store.path, operator
         self.learns = True
         self._halfway = False
         self._load()
@@ -56,10 +91,10 @@ class Workspace:
     def _load(self) -> None:
         """Take the state from the store's record, and the events logged after it."""
         record = self.store.record
-        self.ensemble = Ensemble.of(record)
+        self.learner = Learner(self.store)
         try:
             self.log = FeedbackLog(record.events)
-            self._derive(record.header.generation, record.metric)
+            self._derive(record)
             for event in self.store.later_events:
                 self._follow(event)
         except IndexError as error:
@@ -67,70 +102,31 @@ class Workspace:
         self.store.later_events = []
         self._adjust()
 
-    def refresh(self) -> None:
+    def refresh(self, refit: Refit | None = None) -> None:
         """Take in the items that an import has stored."""
         if len(self.store.shards) != len(self.catalogue.shards) and not self._halfway:
-            record = self.record()
-            self._derive(record.header.generation, record.metric)
+            self._derive(self.record(), refit)
             self._adjust()
             self.save()
 
-    def _derive(self, generation: int, learned: Arrays) -> None:
+    def _derive(self, record: Record, refit: Refit | None = None) -> None:
         catalogue = Catalogue(self.store.shards)
         ledger = replayed(catalogue, self.log)
-        learner = None
-        if len(catalogue):
-            embedding = current_embedding(self.store, catalogue)
-            applies = embedding.generation == generation
-            start = starting_matrix(self.store.record.model, catalogue, embedding)
-            learner = Learner(embedding, ledger, learned if applies else None, start)
-            learner.use_index(current_index(self.store, embedding))
-        else:  # Everyone was erased, and nothing will be written over these.
-            self.store.drop_derived("space")
-            self.store.drop_derived("index")
-        self.catalogue, self.ledger, self._learner = catalogue, ledger, learner
+        self.learner.follow(catalogue, ledger, record, refit)
+        self.catalogue, self.ledger = catalogue, ledger
 
     @property
-    def learner(self) -> Learner:
-        if self._learner is None:
-            raise ReidError(f"{self.store.path} has no items yet; import some first.")
-        return self._learner
+    def learned(self) -> Learned:
+        self.require_items()
+        return self.learner.learned
 
     def record(self) -> Record:
-        stored = self.store.record
-        header = Header(stored.header.folded, stored.header.epoch)
-        metric: Arrays = {}
-        if self._learner:
-            embedding, metric = self._learner.embedding, self._learner.metric.to_arrays()
-            shards = len(self.catalogue.shards)
-            header = Header(
-                header.folded, header.epoch, shards, embedding.fitted, embedding.generation
-            )
-        return replace(stored, header=header, events=self.log.events.copy(), metric=metric)
+        return self._as_record(self.store.record)
 
     def save(self, **parts: Any) -> None:
         """Rewrite session.h5, with these parts of its record replaced."""
         self.require_writable()
         self.store.save(replace(self.record(), **parts))
-
-    def adopt_ensemble(self, ensemble: Ensemble) -> None:
-        if ensemble.arrays["epoch"] != self.store.record.header.epoch:
-            raise ReidError("An identity was erased during training; train again without it.")
-        self.save(ensemble=ensemble.arrays)
-        self.ensemble = ensemble
-
-    def adopt_index(self, index: HashIndex, generation: int) -> None:
-        self.require_index_writable()
-        self.learner.use_index(keep_index(self.store, self.learner.embedding, index, generation))
-
-    def drop_index(self) -> None:
-        self.require_index_writable()
-        self.learner.use_index(None)
-        self.store.drop_derived("index")
-
-    def require_index_writable(self) -> None:
-        if not isinstance(self.store, ExportedStore):  # Its index is a file of its own.
-            self.require_writable()
 
     def require_writable(self) -> None:
         if self.store.read_only:
@@ -173,7 +169,7 @@ class Workspace:
                 self._adjust()
 
     def apply(self, entry: Entry) -> None:
-        self._relearn_from(self.ledger.first_affected([entry]))
+        self.learner.relearn_from(self.ledger.first_affected([entry]))
         self.ledger.apply(entry)
 
     def _commit(self, event: Event) -> None:
@@ -194,11 +190,7 @@ class Workspace:
 
     def _revert(self, step: Step) -> None:
         self.ledger.revert_step()
-        self._relearn_from(self.ledger.first_affected(step.entries))
-
-    def _relearn_from(self, number: int) -> None:
-        if self._learner:
-            self._learner.relearn_from(number)
+        self.learner.relearn_from(self.ledger.first_affected(step.entries))
 
     def _adjust(self) -> None:
         self.catalogue = self.catalogue.adjusted(self.log.settings)

@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from reid_desktop import Session
-from reid_desktop.gui.ensemble import trainer
 from reid_desktop.gui.results.export import ExportDialog
+from reid_desktop.workflow import training
 from tests.crowds import crowd
 
 
@@ -69,8 +69,8 @@ def test_a_quick_second_key_does_not_land_on_the_next_pair(open_tab, user):
 
 
 def test_review_goes_on_during_training_which_can_be_cancelled(open_tab, user, qtbot, monkeypatch):
-    panel, go_on, train = open_tab(12), threading.Event(), trainer.train
-    monkeypatch.setattr(trainer, "train", lambda *job: go_on.wait(30) and train(*job))
+    panel, go_on, train = open_tab(12), threading.Event(), training._train
+    monkeypatch.setattr(training, "_train", lambda *job: go_on.wait(30) and train(*job))
     click(panel.trainer, "Train")
     user.window.bridge.call(lambda session: session.judge("p20c0", "p20c1", "match"))
     qtbot.waitUntil(lambda: "your 13 confirmed" in words(panel))

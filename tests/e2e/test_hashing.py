@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from reid_desktop import Session
 from reid_desktop.gui.hashing import form
-from reid_desktop.workflow import indexing
+from reid_desktop.workflow.learned.index import StoredIndex
 
 
 def click(button):
@@ -125,8 +125,8 @@ def test_another_session_is_indexed_and_stays_free_to_open(review, tab, pick, se
 
 
 def test_cancel_leaves_no_index(review, tab, settle, monkeypatch, demo_path):
-    pressed, build = Event(), indexing.build
-    monkeypatch.setattr(indexing, "build", lambda *choices: pressed.wait() and build(*choices))
+    pressed, build = Event(), StoredIndex.build
+    monkeypatch.setattr(StoredIndex, "build", lambda *choices: pressed.wait() and build(*choices))
     panel = tab()
     click(panel.workbench.build)
     was_enabled = panel.workbench.build.isEnabled()

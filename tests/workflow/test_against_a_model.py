@@ -71,7 +71,11 @@ class Decisions(RuleBasedStateMachine):
 
     def fingerprint(self):
         session = self.session
-        return session.snapshot().metric.matrix.tobytes(), session.rank("a"), session.identities()
+        return (
+            session.workspace.learned.metric.matrix.tobytes(),
+            session.rank("a"),
+            session.identities(),
+        )
 
     @property
     def model(self):

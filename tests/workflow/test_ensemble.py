@@ -10,7 +10,7 @@ from reid_desktop.domain.errors import Cancelled
 from reid_desktop.domain.progress import silent
 from reid_desktop.workflow import training
 from reid_desktop.workflow.learned import ensemble
-from reid_desktop.workflow.review.proposals import propose
+from reid_desktop.workflow.review.proposals import propose, waiting
 from tests.crowds import crowd
 
 LABELLED, PEOPLE = 30, 70
@@ -145,13 +145,14 @@ def test_cancelling_keeps_the_earlier_ensemble(trained):
 
 
 def test_erasing_drops_the_ensemble_and_refuses_one_that_was_in_training(trained):
-    in_training = training.train(trained.snapshot(), silent)
-    proposed = propose(trained.snapshot(), silent)
+    in_training = training.TrainingJob(trained.workspace)
+    in_training.run()
+    proposed = propose(trained.workspace, silent)
     trained.erase(proposed[0][0].probe)
     assert trained.training_status().report is None
-    assert proposed[0][0] not in trained.waiting(proposed, 5)
-    with pytest.raises(ReidError, match="erased during training"):
-        trained.adopt_ensemble(in_training)
+    assert proposed[0][0] not in waiting(trained.workspace, proposed, 5)
+    with pytest.raises(ReidError, match="erased meanwhile"):
+        in_training.commit()
 
 
 def test_a_session_beyond_the_limit_is_refused(trained, monkeypatch):
@@ -176,12 +177,15 @@ def test_proposals_are_the_automatic_rankings_of_the_open_probes_surest_first(tr
 
 
 def test_a_rejected_proposal_gives_way_to_the_runner_up(people):
-    proposed = propose(people.snapshot(), silent)
+    proposed = propose(people.workspace, silent)
     best, runner_up, *_ = proposed[0]
-    assert people.waiting(proposed, 1) == [best]
+    assert waiting(people.workspace, proposed, 1) == [best]
     people.judge(best.probe, best.item, "look-alike")
-    assert runner_up in people.waiting(proposed[:1], 1)
-    assert all({p.probe, p.item} != {best.probe, best.item} for p in people.waiting(proposed, 99))
+    assert runner_up in waiting(people.workspace, proposed[:1], 1)
+    assert all(
+        {p.probe, p.item} != {best.probe, best.item}
+        for p in waiting(people.workspace, proposed, 99)
+    )
 
 
 def test_on_the_same_items_a_models_metric_scores_as_it_did_at_home(trained, session, tmp_path):

@@ -33,21 +33,21 @@ def test_nothing_of_an_erased_identity_is_left_in_any_file(case):
     case.pass_over("Kept/0.png", [key, "Last/0.png"])
     case.current_probe = key
     case.build_index(bits=16)
-    snapshot, row = case.snapshot(), case.catalogue.row(key)
+    embedding, row = case.workspace.learned.embedding, case.catalogue.row(key)
     traces = [
         *(b"Forgotten", b"Old alias", b"New alias", b"by the mill"),
         case.item(key).sha256.encode(),
         case.catalogue.thumbnail(row),
         case.catalogue.features[np.array([row])].tobytes(),
-        snapshot.vectors[row].tobytes(),
+        embedding.vectors[row].tobytes(),
     ]
-    assert snapshot.metric.history
+    assert case.workspace.learned.metric.history
     assert all(trace in content(case) for trace in traces)
-    del snapshot
+    del embedding
 
     assert case.erase("New alias") == 3
     assert [trace for trace in traces if trace in content(case)] == []
-    assert case.snapshot().metric.history == []
+    assert case.workspace.learned.metric.history == []
     case.close()
     with Session.open(case.path) as session:
         assert list(session.identities()) == ["Kept", "Other", "Last"]

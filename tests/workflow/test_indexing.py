@@ -37,7 +37,7 @@ def taught(tmp_path_factory):
             stranger = next(key for key in keys(session.rank(str(row))) if int(key) >= 600)
             session.judge(str(row), stranger, "strong-negative")
             session.judge(str(row), [str(row + 1), str(row + 2)], "match")
-        assert np.linalg.cond(session.snapshot().metric.matrix) > 5
+        assert np.linalg.cond(session.workspace.learned.metric.matrix) > 5
     return path
 
 
@@ -93,7 +93,7 @@ def test_new_imports_join_the_index_and_leave_its_codes_alone(large):
 
 
 def test_a_search_by_an_item_finds_the_nearest_under_the_metric(large):
-    found = indexing.search(large.snapshot(), "9000")
+    found = indexing.search(large.workspace, "9000")
     assert found.keys[:5] == keys(large.rank("9000", 5, exact=True))
 
 
@@ -115,7 +115,7 @@ def test_cameras_can_be_the_source(people, method):
     with Session.open(people.path, read_only=True) as reader:
         index = reader.index
         assert (index.source, index.method, index.bits) == ("cameras c0, c2", method, 24)
-        target = reader.snapshot().vectors[1::3]
+        target = reader.workspace.learned.embedding.vectors[1::3]
         np.testing.assert_allclose(index.centre, target.mean(axis=0), atol=1e-6)
 
 
@@ -124,7 +124,7 @@ def test_a_tiny_session_ranks_exactly(session, count):
     session.add_features(np.random.default_rng(0).normal(size=(count, 8)))
     session.build_index()
     assert session.rank("0") == session.rank("0", exact=True)
-    assert indexing.report(session.snapshot()).recall == 1
+    assert indexing.report(session.workspace).recall == 1
 
 
 def test_the_index_follows_a_refit_and_an_erasure(people):

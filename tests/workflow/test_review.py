@@ -13,7 +13,7 @@ def keys(page):
 
 
 def state(session):
-    matrix = session.snapshot().metric.matrix.tobytes()
+    matrix = session.workspace.learned.metric.matrix.tobytes()
     return session.verdicts(), session.identities(), session.rank("p00c0"), matrix
 
 
@@ -28,8 +28,8 @@ def test_scores_follow_the_dense_formula(people):
     people.rank("p00c0")
     people.judge("p00c0", "p00c2", "match")
     people.judge("p00c0", "p12c1", "strong-negative")
-    snapshot = people.snapshot()
-    points = snapshot.vectors @ np.linalg.cholesky(snapshot.metric.matrix)
+    metric = people.workspace.learned.metric
+    points = metric.vectors @ np.linalg.cholesky(metric.matrix)
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     mean = points[0] + points[2]
     expected = (points @ mean / np.linalg.norm(mean) + (points @ points[[0, 2]].T).max(1)) / 2
@@ -58,7 +58,7 @@ def test_the_metric_is_useful_after_10000_mixed_verdicts(session):
             wrong = [key for key in keys(long.rank(probe, 8)) if key != match]
             long.judge(probe, wrong[:3], "strong-negative", overrule=True)
             long.judge(probe, wrong[3] if rng.random() < 0.05 else match, "match", overrule=True)
-        assert np.linalg.eigvalsh(long.snapshot().metric.matrix).min() > 0
+        assert np.linalg.eigvalsh(long.workspace.learned.metric.matrix).min() > 0
         assert rank_one(long, range(2500, 2600)) > before + 0.05
 
 

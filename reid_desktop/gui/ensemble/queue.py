@@ -16,7 +16,7 @@ from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, column, labe
 from reid_desktop.gui.widgets.comparison import Comparison
 from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.gui.widgets.tiles import Tile, TileGrid
-from reid_desktop.workflow.review.proposals import propose
+from reid_desktop.workflow.review.proposals import propose, waiting
 from reid_desktop.workflow.session import Session
 
 SHOWN = 16
@@ -93,7 +93,7 @@ class ProposalQueue(QWidget):
         )
 
     def propose(self) -> None:
-        job = self._bridge.job("Proposing matches", propose, self._keep)
+        job = self._bridge.query("Proposing matches", propose, self._keep)
         self.progress.follow(job)
         job.finished.connect(self.commands.refresh)
         self.commands.refresh()
@@ -102,9 +102,9 @@ class ProposalQueue(QWidget):
         proposed = self._proposed or []
 
         def ask(session: Session) -> tuple[list[Proposal], int, tuple[str | None, ...]]:
-            waiting, summary = session.waiting(proposed, SHOWN), session.summary()
-            names = tuple(map(session.name_of, waiting[0][:2])) if waiting else ()
-            return waiting, summary.probes - summary.finished, names
+            surest, summary = waiting(session.workspace, proposed, SHOWN), session.summary()
+            names = tuple(map(session.name_of, surest[0][:2])) if surest else ()
+            return surest, summary.probes - summary.finished, names
 
         self._bridge.read(ask, self._show)
 
@@ -123,8 +123,8 @@ class ProposalQueue(QWidget):
             )
 
     def _show(self, answer: tuple[list[Proposal], int, tuple[str | None, ...]]) -> None:
-        waiting, still_open, names = answer
-        first = next(iter(waiting), None)
+        surest, still_open, names = answer
+        first = next(iter(surest), None)
         if first != self.current:
             self.current = first
             self._reaction.restart()
@@ -134,7 +134,7 @@ class ProposalQueue(QWidget):
             self.comparison.selected.show_item(first.item, names[1])
             self._score.setText(f"Score {first.score:.2f}")
         self._count.setText(f"{counted(still_open, 'open probe')}, surest first" if first else "")
-        self._coming.show_tiles(Tile(proposal.probe) for proposal in waiting[1:])
+        self._coming.show_tiles(Tile(proposal.probe) for proposal in surest[1:])
         self._pair.setVisible(first is not None)
         self.empty.setVisible(first is None)
         self.commands.refresh()

@@ -11,9 +11,8 @@ from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, IconLabel, column, label, row
 from reid_desktop.gui.widgets.progress import JobProgress
-from reid_desktop.workflow.learned.ensemble import Ensemble
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.training import TrainingStatus, train
+from reid_desktop.workflow.training import TrainingJob, TrainingStatus
 
 
 class Trainer(QWidget):
@@ -53,7 +52,7 @@ class Trainer(QWidget):
         self._bridge.read(Session.training_status, self._show)
 
     def train(self) -> None:
-        job = self._bridge.job("Training the ensemble", train, self._adopt)
+        job = self._bridge.job("Training the ensemble", TrainingJob, self._announce)
         self.progress.follow(job)
         job.finished.connect(self.commands.refresh)
         self.commands.refresh()
@@ -61,10 +60,7 @@ class Trainer(QWidget):
     def _can_train(self) -> bool:
         return self._status.confirmed >= MIN_IDENTITIES and self.progress.isHidden()
 
-    def _adopt(self, ensemble: Ensemble) -> None:
-        self._bridge.call(lambda session: session.adopt_ensemble(ensemble), self._announce)
-
-    def _announce(self, _: None) -> None:
+    def _announce(self, _: object) -> None:
         self._bridge.said.emit("The ensemble is trained and saved.")
         self.trained.emit()
 

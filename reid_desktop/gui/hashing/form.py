@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSpinBox, QWidget
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.hashing import DEFAULT_BITS, MAX_BITS, METHODS, MIN_BITS, Method
+from reid_desktop.domain.hashing import DEFAULT_BITS, MAX_BITS, METHODS, MIN_BITS, HashMethod
 from reid_desktop.gui.widgets.basic import (
     ElidedLabel,
     accessible,
@@ -17,7 +17,7 @@ from reid_desktop.gui.widgets.basic import (
     tooltip,
 )
 from reid_desktop.gui.widgets.file_dialogs import choose_file, choose_folder
-from reid_desktop.workflow.indexing import Source
+from reid_desktop.workflow.learned.index import SourceDomain
 
 NONE, SESSION, FILE, CAMERAS = SOURCES = (
     "None",
@@ -69,10 +69,10 @@ class IndexForm(QWidget):
         self.cameras.setFixedHeight(lines * self.cameras.sizeHintForRow(0) + 4)
 
     @property
-    def method(self) -> Method:
+    def method(self) -> HashMethod:
         return list(METHODS)[self.methods.currentIndex()]
 
-    def source(self) -> Source:
+    def source(self) -> SourceDomain:
         kind = self.kind.currentText()
         source = self._ticked() if kind == CAMERAS else self._path
         if not source and kind != NONE:

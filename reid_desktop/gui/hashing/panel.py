@@ -70,7 +70,7 @@ class HashingPanel(QWidget):
     def _go_home(self) -> None:
         self.back.hide()
         if self._home and not (self.workbench and self.workbench.bridge is self._home):
-            self._show(Workbench(self._home, self.form, self._home.call))
+            self._show(Workbench(self._home, self.form))
 
     def _visit(self, session: Session) -> None:
         bridge = Bridge(session, self)

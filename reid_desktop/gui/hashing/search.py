@@ -48,7 +48,7 @@ class SearchPane(QWidget):
 
     def search_by(self, query: str | Path) -> None:
         self._query = query
-        self._bridge.job("Searching", lambda snapshot, _: search(snapshot, query), self._show)
+        self._bridge.query("Searching", lambda snapshot, _: search(snapshot, query), self._show)
 
     def _show(self, found: Found) -> None:
         if found.query != self._query:

@@ -6,16 +6,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.hashing.figures import Figures
 from reid_desktop.gui.hashing.form import IndexForm
 from reid_desktop.gui.hashing.search import SearchPane
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, button, card, column, label, row
 from reid_desktop.gui.widgets.progress import JobProgress
-from reid_desktop.learning.hashing.index import HashIndex
 from reid_desktop.workflow import indexing
-from reid_desktop.workflow.jobs import Snapshot
 from reid_desktop.workflow.session import Session
 
 Change = Callable[[Session], object]
@@ -29,13 +26,18 @@ NO_ITEMS = "Nothing to index", "Import some images into this session first."
 
 
 class Workbench(QWidget):
-    def __init__(self, bridge: Bridge, form: IndexForm, write: Callable[[Change], object]) -> None:
-        """`write` makes a change to the session, which the bridge may have open read-only."""
+    def __init__(
+        self,
+        bridge: Bridge,
+        form: IndexForm,
+        reopen: Callable[[Change | None], object] | None = None,
+    ) -> None:
+        """`reopen` is for a read-only session: it makes a change, if any, and shows it anew."""
         super().__init__()
-        self.bridge, self._form, self._write = bridge, form, write
-        self._index: HashIndex | None = None
+        self.bridge, self._form, self._reopen = bridge, form, reopen
+        self._index: object = None
         self.build = button("Build index", self._build, "pound", "primary")
-        self.remove = button("Remove", lambda: write(Session.drop_index))
+        self.remove = button("Remove", lambda: (reopen or bridge.call)(Session.drop_index))
         self.progress = JobProgress()
         self.figures, self.search = Figures(), SearchPane(bridge)
         self.vacancy = EmptyState("pound", *NO_INDEX)
@@ -61,7 +63,7 @@ class Workbench(QWidget):
         if self.isVisible():
             self.bridge.read(lambda session: session.index, self._take_index)
 
-    def _take_index(self, index: HashIndex | None) -> None:
+    def _take_index(self, index: object) -> None:
         catalogue = self.bridge.catalogue
         self._form.offer_cameras(list(catalogue.cameras.names))
         self._choices.setEnabled(len(catalogue) > 0 and self.progress.isHidden())
@@ -73,7 +75,7 @@ class Workbench(QWidget):
         elif is_new:
             self.vacancy.say("Measuring the index", "")
             self._pages.setCurrentIndex(0)
-            self.bridge.job("Measuring the index", indexing.report, self._show, self._fail)
+            self.bridge.query("Measuring the index", indexing.report, self._show, self._fail)
 
     def _build(self) -> None:
         try:
@@ -82,11 +84,13 @@ class Workbench(QWidget):
             self.bridge.failed.emit(error)
             return
 
-        def build(snapshot: Snapshot, progress: Progress) -> Change:
-            index = indexing.build(snapshot, *choices, progress)
-            return lambda session: session.adopt_index(index, snapshot)
-
-        job = self.bridge.job("Building the index", build, self._write)
+        reopen = self._reopen
+        kind = indexing.ReaderIndexJob if reopen else indexing.IndexJob
+        job = self.bridge.job(
+            "Building the index",
+            lambda workspace: kind(workspace, *choices),
+            lambda _: reopen and reopen(None),
+        )
         job.finished.connect(self._refresh)
         self.progress.follow(job)
         self._choices.setEnabled(False)

@@ -43,9 +43,9 @@ class SuggestionsDialog(Dialog):
         self.pair.shown.connect(self._check)
         self.pair.judged.connect(self._note_decision)
         self.commands.refresh()
-        job = bridge.job(
+        job = bridge.query(
             "Comparing identities",
-            lambda snapshot, progress: suggestions(snapshot, snapshot.metric, progress=progress),
+            lambda snapshot, progress: suggestions(snapshot, progress=progress),
             self._begin,
         )
         self.finished.connect(job.cancel)

@@ -16,7 +16,7 @@ from reid_desktop.gui.importing.form import OptionsForm
 from reid_desktop.gui.importing.preview import SOURCES, PreviewPane
 from reid_desktop.gui.importing.running import run_import
 from reid_desktop.gui.session.manager import SessionManager
-from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, column, label, row
 from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import show_error
@@ -36,7 +36,7 @@ class ImportDialog(Dialog):
         self._manager, self._window = manager, parent
         self._kind = manager.bridge.catalogue.kind if manager.bridge else None
         self._seen: Preview | None = None
-        self._job: Job | None = None
+        self._job: Task | None = None
         self._round = 0
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._look)

@@ -8,15 +8,14 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.errors import ReidError, file_errors
-from reid_desktop.domain.progress import Progress
 from reid_desktop.features.images import load_image
 from reid_desktop.gui.importing.canvas import BoxCanvas
 from reid_desktop.gui.importing.fields import Text
-from reid_desktop.gui.importing.running import with_importer
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.basic import STRETCH, Dialog, column, label, row
-from reid_desktop.workflow.importing.importing import Importer
+from reid_desktop.workflow.importing.importing import ProbeImportJob
 from reid_desktop.workflow.originals import PASTED_NAME, pasted_folder
+from reid_desktop.workflow.workspace import Workspace
 
 OnAdded = Callable[[str], object]
 
@@ -73,10 +72,10 @@ class ProbeDialog(Dialog):
         path, image, folder = self._path, self._image, self._pasted
         box, camera = self.canvas.box, self.camera.value
 
-        def work(importer: Importer, progress: Progress) -> str:
-            return importer.add_probe(path or _keep(image, folder), box, camera, progress)
+        def prepare(workspace: Workspace) -> ProbeImportJob:
+            return ProbeImportJob(workspace, path or _keep(image, folder), box, camera)
 
-        with_importer(self._bridge, "Adding the probe", work, self._on_added)
+        self._bridge.job("Adding the probe", prepare, self._on_added)
 
 
 def _upright(path: Path) -> QImage:

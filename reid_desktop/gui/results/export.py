@@ -29,7 +29,7 @@ from reid_desktop.gui.widgets.basic import (
 from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.gui.widgets.progress import JobProgress
-from reid_desktop.workflow.export import FORMATS, ExportReport, export
+from reid_desktop.workflow.export import FORMATS, ExportJob, ExportReport
 
 
 class ExportDialog(Dialog):
@@ -125,7 +125,7 @@ class ExportDialog(Dialog):
         self.start.setEnabled(False)
         job = bridge.job(
             "Exporting",
-            lambda snapshot, progress: export(snapshot, path, format, progress=progress, **options),
+            lambda workspace: ExportJob(workspace, path, format, **options),
             finish,
             self._show_failure,
         )

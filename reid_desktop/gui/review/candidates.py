@@ -11,7 +11,7 @@ from reid_desktop.gui.preferences import TILE_SIDE
 from reid_desktop.gui.review.filters import FilterBar
 from reid_desktop.gui.review.ranking import RankingGrid
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.actions import Actions
 from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, IconLabel, button, row
 from reid_desktop.gui.widgets.tiles import Tile
@@ -137,7 +137,7 @@ class NoProbeView(EmptyState):
         bridge.job_started.connect(self._follow)
         self._explain()
 
-    def _follow(self, job: Job) -> None:
+    def _follow(self, job: Task) -> None:
         job.finished.connect(self._explain, Qt.ConnectionType.QueuedConnection)
         self._explain()
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,9 +12,10 @@ from reid_desktop.domain.errors import Cancelled
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.session.thumbnails import Thumbnails
-from reid_desktop.gui.session.worker import Job, OnError, Worker
-from reid_desktop.workflow.jobs import Snapshot
+from reid_desktop.gui.session.worker import OnError, Task, Worker
+from reid_desktop.workflow.jobs import Job, Query, Snapshot
 from reid_desktop.workflow.session import Session
+from reid_desktop.workflow.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -38,6 +40,7 @@ class Bridge(Worker):
         self._session = session
         self._owner = ThreadPoolExecutor(1, "session")
         self._numbers = count()
+        self._uncommitted: set[Job[Any]] = set()
         self._newest_read: dict[Hashable, int] = {}
 
     @property
@@ -109,15 +112,38 @@ class Bridge(Worker):
     def job(
         self,
         title: str,
-        work: Callable[[Snapshot, Progress], T],
+        prepare: Callable[[Workspace], Job[T]],
         on_result: Callable[[T], object],
         on_error: OnError | None = None,
-    ) -> Job:
-        """Work from a snapshot while review goes on. `on_result` may `call` to keep the result."""
-        snapshot = self._owner.submit(self._session.snapshot)
-        return self.background(
-            title, lambda progress: work(snapshot.result(), progress), on_result, on_error
-        )
+    ) -> Task:
+        """Run a job while review goes on. Only its start and its end take the session's thread."""
+        prepared = self._owner.submit(prepare, self._session.workspace)
+
+        def run(progress: Progress) -> Job[T]:
+            job = prepared.result()
+            self._uncommitted.add(job)
+            job.run(progress)
+            return job
+
+        def commit(job: Job[T]) -> None:
+            self._uncommitted.remove(job)
+            if job.changes_session:
+                self.call(lambda _: job.commit(), on_result, on_error)
+            else:
+                answer = partial(self._answer, on_result=on_result, on_error=on_error)
+                self._dispatcher.deliver(self._owner.submit(job.commit), answer)
+
+        return self.background(title, run, commit, on_error)
+
+    def query(
+        self,
+        title: str,
+        ask: Callable[[Snapshot, Progress], T],
+        on_result: Callable[[T], object],
+        on_error: OnError | None = None,
+    ) -> Task:
+        """A job that only reads."""
+        return self.job(title, lambda workspace: Query(workspace, ask), on_result, on_error)
 
     def pause_for(
         self,
@@ -125,7 +151,7 @@ class Bridge(Worker):
         change: Callable[[Session, Progress], T],
         on_result: Callable[[T], object] | None = None,
         on_error: OnError | None = None,
-    ) -> Job:
+    ) -> Task:
         """A long change, such as a merge, behind a modal progress dialog."""
         job = self._begin(title, pauses_review=True)
 
@@ -143,6 +169,8 @@ class Bridge(Worker):
         if self._closed:
             return
         super().close()
+        for job in self._uncommitted:
+            self._owner.submit(job.commit)
         self._newest_read.clear()
         self.thumbnails.close()
         self._owner.shutdown()

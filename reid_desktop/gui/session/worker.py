@@ -51,7 +51,7 @@ def is_alive(callback: object) -> bool:
     return isValid(getattr(callback, "__self__", None))
 
 
-class Job(QObject):
+class Task(QObject):
     """Long work as the window sees it: a title, progress and a way to stop."""
 
     progressed = Signal(str, object, object)
@@ -88,7 +88,7 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.jobs: list[Job] = []
+        self.jobs: list[Task] = []
         self._helpers = ThreadPoolExecutor(thread_name_prefix="job")
         self._dispatcher = Dispatcher(self)
         self._closed = False
@@ -104,7 +104,7 @@ class Worker(QObject):
         on_result: Callable[[T], object],
         on_error: OnError | None = None,
         pauses_review: bool = False,
-    ) -> Job:
+    ) -> Task:
         """A job that needs no session."""
         job = self._begin(title, pauses_review)
 
@@ -122,8 +122,8 @@ class Worker(QObject):
             job.cancel()
         self._helpers.shutdown()
 
-    def _begin(self, title: str, pauses_review: bool) -> Job:
-        job = Job(title, pauses_review, self)
+    def _begin(self, title: str, pauses_review: bool) -> Task:
+        job = Task(title, pauses_review, self)
         self.jobs.append(job)
         job.finished.connect(partial(self.jobs.remove, job))
         self.job_started.emit(job)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.basic import Dialog, button, column, label, row
 
 BAR_STEPS = 1000  # The bar counts in 32 bits, and a total may be in bytes.
@@ -13,7 +13,7 @@ class JobProgress(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._job: Job | None = None
+        self._job: Task | None = None
         self._stage = label()
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMinimumWidth(140)
@@ -22,7 +22,7 @@ class JobProgress(QWidget):
         self.setLayout(row(self._stage, (self._bar, 1), self._cancel))
         self.hide()
 
-    def follow(self, job: Job) -> None:
+    def follow(self, job: Task) -> None:
         self._job = job
         self._cancel.setEnabled(True)
         self._advance(job.title, 0, 0)
@@ -44,7 +44,7 @@ class JobProgress(QWidget):
 class JobDialog(Dialog):
     """Holds the window until a job has ended. Closing it cancels the job."""
 
-    def __init__(self, job: Job, parent: QWidget) -> None:
+    def __init__(self, job: Task, parent: QWidget) -> None:
         super().__init__(parent, job.title)
         self.setMinimumWidth(520)
         self._progress = JobProgress()

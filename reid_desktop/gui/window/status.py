@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.session.manager import SessionManager
-from reid_desktop.gui.session.worker import Job
+from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.basic import ElidedLabel, label, row
 from reid_desktop.gui.widgets.progress import JobDialog, JobProgress
 
@@ -51,7 +51,7 @@ class StatusLine(QWidget):
             bridge.changed.connect(self._count_due.start)
             self._count()
 
-    def _follow_job(self, job: Job) -> None:
+    def _follow_job(self, job: Task) -> None:
         if job.pauses_review:
             JobDialog(job, self.window()).open()
             return

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats
-from reid_desktop.domain.hashing import Method
+from reid_desktop.domain.hashing import HashMethod
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.threads import one_thread
 
@@ -71,7 +71,7 @@ class Pair(NamedTuple):
 
 @one_thread()
 def learn_projection(
-    method: Method,
+    method: HashMethod,
     target: Floats,
     source: Floats | None,
     bits: int,

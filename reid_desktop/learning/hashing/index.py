@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays, Floats, Ints, Mask
-from reid_desktop.domain.hashing import METHODS, Method
+from reid_desktop.domain.hashing import METHODS, HashMethod
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.hashing import gth
 from reid_desktop.learning.hashing.codes import (
@@ -58,7 +58,7 @@ class Scan(NamedTuple):
 
 @dataclass(frozen=True)
 class HashIndex:
-    method: Method
+    method: HashMethod
     source: str
     """What guided the projection, in words; empty if nothing did."""
     centre: Floats
@@ -166,7 +166,7 @@ class HashIndex:
 def fit_index(
     vectors: Floats,
     bits: int,
-    method: Method,
+    method: HashMethod,
     guide: Guide | None = None,
     progress: Progress = silent,
 ) -> HashIndex:

@@ -1,9 +1,9 @@
-"""An import from start to end. It touches only the store, so it can run beside review."""
+"""An import from start to end, as a job beside review."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +22,8 @@ from reid_desktop.workflow.importing.given_features import import_features, in_c
 from reid_desktop.workflow.importing.intake import ImportReport, Intake, changing_gallery
 from reid_desktop.workflow.importing.pictures import fingerprint
 from reid_desktop.workflow.importing.recipes import choose_recipe
-from reid_desktop.workflow.learned.embedding import current_embedding
-from reid_desktop.workflow.learned.stored_index import current_index
+from reid_desktop.workflow.jobs import Job
+from reid_desktop.workflow.learned.learner import Refit
 from reid_desktop.workflow.settings import set_time_zone, settle_time_zone
 from reid_desktop.workflow.workspace import Workspace
 
@@ -52,6 +52,8 @@ def name_warnings(catalogue: Catalogue, added: int) -> Iterator[str]:
         )
 
 
+T = TypeVar("T")
+
 _FIELD_OF = {
     "keys": "key",
     "cameras": "camera",
@@ -62,21 +64,33 @@ _FIELD_OF = {
 }
 
 
-class Importer:
+class _GalleryJob(Job[T]):
+    """Stores items as they come, so the session takes in what was stored however the job ends."""
+
     def __init__(self, workspace: Workspace) -> None:
         workspace.require_writable()
+        super().__init__(workspace)
         self._store = workspace.store
         self._remembered: dict[str, Any] = dict(workspace.log.settings.get("import", {}))
-        self._learned: dict[str, Any] = {}
+        self._to_remember: dict[str, Any] = {}
         self._time_zone: str | None = None
+        self._refit: Refit | None = None
+        self._held = ExitStack()
+        self._held.enter_context(changing_gallery(self._store))
 
-    def add(
-        self,
-        source: Path,
-        progress: Progress = silent,
-        *,
-        restore_erased: bool = False,
-        **options: Any,
+    def _release(self) -> None:
+        with self._held:
+            if self._refit:
+                self._held.callback(self._refit.discard)
+            if self._to_remember:
+                self._workspace.remember("import", self._to_remember)
+            self._workspace.refresh(self._refit)
+            if self._time_zone:
+                set_time_zone(self._workspace, self._time_zone)
+            settle_time_zone(self._workspace)
+
+    def _add(
+        self, source: Path, progress: Progress, *, restore_erased: bool = False, **options: Any
     ) -> ImportReport:
         asked = ImportOptions.of(options)
         progress("Looking at the source", 0, 1)
@@ -100,11 +114,57 @@ class Importer:
             )
         return intake.report
 
-    def add_probe(
-        self, picture: Path, box: Box | None, camera: str | None, progress: Progress
-    ) -> str:
-        """The key of this crop, whether it is new or the session had it already."""
-        report = self.add(picture, progress, format="image", role="probe", box=box, camera=camera)
+    def _add_pictures(
+        self, source: ParsedSource, options: ImportOptions, intake: Intake, progress: Progress
+    ) -> None:
+        recipe = choose_recipe(options, intake.kind, self._remembered)
+        intake.expect(recipe.kind, len(source.items), recipe.bytes_each)
+        if recipe.model:
+            self._to_remember = {"model": str(recipe.model.path)}
+        PictureImport(source, recipe, intake, progress).run(options.scheduler)
+
+    @contextmanager
+    def _taking_in(self, progress: Progress, *, restore_erased: bool = False) -> Iterator[Intake]:
+        intake = Intake(self._store, restore_erased=restore_erased)
+        try:
+            yield intake
+        except BaseException:
+            progress = silent  # What was done before a cancel is kept.
+            raise
+        finally:
+            intake.finish()
+            if intake.report.added:
+                catalogue = Catalogue(self._store.shards)
+                before = self.snapshot.learned if len(self.snapshot.catalogue) else None
+                embedding, index = (before.embedding, before.index) if before else (None, None)
+                self._refit = Refit(self._store, catalogue, embedding, index, progress)
+                intake.report.notes += name_warnings(catalogue, intake.report.added)
+                intake.report.notes += self._refit.notes
+
+
+class ImportJob(_GalleryJob[ImportReport]):
+    """Adds what is new in a folder, table, recording or feature file."""
+
+    def __init__(self, workspace: Workspace, source: Path, **options: Any) -> None:
+        super().__init__(workspace)
+        self._source, self._options = source, options
+
+    def _work(self, progress: Progress) -> ImportReport:
+        return self._add(self._source, progress, **self._options)
+
+
+class ProbeImportJob(_GalleryJob[str]):
+    """Gives the key of one crop, whether it is new or the session had it already."""
+
+    def __init__(
+        self, workspace: Workspace, picture: Path, box: Box | None, camera: str | None
+    ) -> None:
+        super().__init__(workspace)
+        self._picture, self._box, self._camera = picture, box, camera
+
+    def _work(self, progress: Progress) -> str:
+        picture, box, camera = self._picture, self._box, self._camera
+        report = self._add(picture, progress, format="image", role="probe", box=box, camera=camera)
         catalogue = Catalogue(self._store.shards)
         row = catalogue.row_with(fingerprint(Item("", box=box, sha256=file_sha256(picture))))
         if row is None:
@@ -114,60 +174,32 @@ class Importer:
             raise ReidError(f"Cannot search for {picture}: {reason}.")
         return catalogue.key(row)
 
-    def add_features(
+
+class ArrayImportJob(_GalleryJob[ImportReport]):
+    """Adds an item for each row of an array of features."""
+
+    def __init__(
         self,
+        workspace: Workspace,
         features: ArrayLike,
         role: Role | Sequence[Role],
-        progress: Progress,
         *,
         same_model: bool = False,
         **columns: Collection[Any] | None,
-    ) -> ImportReport:
+    ) -> None:
         if unknown := columns.keys() - _FIELD_OF.keys():
             raise ReidError(f"The columns are {', '.join(_FIELD_OF)}, not {min(unknown)!r}.")
         values = checked_features(features, "The features")
         given = {_FIELD_OF[name]: cells for name, cells in columns.items() if cells is not None}
         given["role"] = [role] * len(values) if isinstance(role, str) else role
-        before = len(Catalogue(self._store.shards))
+        before = len(workspace.catalogue)
         items = given_items(len(values), given, "The features", lambda row: str(before + row))
-        source = ParsedSource("features", items, values, named="key" in given)
+        self._source = ParsedSource("features", items, values, named="key" in given)
+        self._same_model = same_model
+        super().__init__(workspace)
+
+    def _work(self, progress: Progress) -> ImportReport:
         with self._taking_in(progress) as intake:
-            intake.renames = not source.named  # The caller goes on to use the keys that it gave.
-            import_features(source, intake, progress, same_model=same_model)
+            intake.renames = not self._source.named  # The caller goes on to use its own keys.
+            import_features(self._source, intake, progress, same_model=self._same_model)
         return intake.report
-
-    def hand_over(self, workspace: Workspace) -> None:
-        """On the session's own thread: take in whatever was stored."""
-        if self._learned:
-            workspace.remember("import", self._learned)
-        workspace.refresh()
-        if self._time_zone:
-            set_time_zone(workspace, self._time_zone)
-        settle_time_zone(workspace)
-
-    def _add_pictures(
-        self, source: ParsedSource, options: ImportOptions, intake: Intake, progress: Progress
-    ) -> None:
-        recipe = choose_recipe(options, intake.kind, self._remembered)
-        intake.expect(recipe.kind, len(source.items), recipe.bytes_each)
-        if recipe.model:
-            self._learned = {"model": str(recipe.model.path)}
-        PictureImport(source, recipe, intake, progress).run(options.scheduler)
-
-    @contextmanager
-    def _taking_in(self, progress: Progress, *, restore_erased: bool = False) -> Iterator[Intake]:
-        with changing_gallery(self._store):
-            intake = Intake(self._store, restore_erased=restore_erased)
-            try:
-                yield intake
-            except BaseException:
-                progress = silent  # What was done before a cancel is kept.
-                raise
-            finally:
-                intake.finish()
-                if intake.report.added:
-                    # Done here so that review need not wait for it.
-                    catalogue = Catalogue(self._store.shards)
-                    intake.report.notes += name_warnings(catalogue, intake.report.added)
-                    embedding = current_embedding(self._store, catalogue, progress)
-                    current_index(self._store, embedding, progress)

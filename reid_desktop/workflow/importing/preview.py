@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.features.images import load_original, thumbnail
 from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.source import ImportOptions, ParsedSource
+from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
+from reid_desktop.storage.stores import open_store
 from reid_desktop.workflow.importing.recipes import choose_recipe
-from reid_desktop.workflow.session import Session
 
 SAMPLE = 12
 FORMAT_NAMES: Mapping[str, str] = {
@@ -112,8 +114,11 @@ def sample_pictures(sample: Sequence[Item], progress: Progress) -> list[bytes | 
 def _read(source: Path, options: ImportOptions) -> ParsedSource:
     if not is_session(source):
         return read_source(source, options)
-    with Session.open(source, read_only=True) as other:
-        return ParsedSource("session", other.items(), notes=["Its decisions come with it."])
+    with closing(open_store(source, read_only=True)) as store:
+        other = Catalogue(store.shards)
+    return ParsedSource(
+        "session", Items(other, other.rows()), notes=["Its decisions come with it."]
+    )
 
 
 def _text(value: object) -> str:

@@ -1,1 +1,1 @@
-"""An open session: its workspace, what it has learned, and snapshots of it."""
+"""What a session has learned, and its one owner: the only writer of derived files."""

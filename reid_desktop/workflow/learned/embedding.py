@@ -6,13 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays, Floats, Ints
-from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.hvil import second_moments
 from reid_desktop.learning.space.working_space import WorkingSpace, fit_space
 from reid_desktop.storage.array_file import Rows, checksum, under, within
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.storage.stores import Store
+from reid_desktop.storage.record import Header
 
 GROWTH = 1.5
 """The space is refitted when the items, or one camera's, have grown by this factor."""
@@ -62,53 +61,44 @@ class Embedding:
         return int(self.arrays["generation"])
 
 
-def current_embedding(store: Store, catalogue: Catalogue, progress: Progress = silent) -> Embedding:
-    """The stored embedding if it covers these items; otherwise it is extended or made anew."""
-    stored = _stored(store, len(catalogue))
-    if stored and len(stored.vectors) == len(catalogue):
-        return stored
+def updated_embedding(
+    known: Embedding | None, catalogue: Catalogue, header: Header, progress: Progress
+) -> dict[str, Rows] | None:
+    """The arrays of an extended or new embedding; None if `known` covers the items."""
+    if known and (known.epoch != header.epoch or len(known.vectors) > len(catalogue)):
+        known = None
+    if known and len(known.vectors) == len(catalogue):
+        return None
     # A lost file is rebuilt on the items it was fitted on, so the rankings stay what they were.
-    fitted = stored.fitted if stored else store.record.header.fitted
+    fitted = known.fitted if known else header.fitted
     if _has_outgrown(catalogue, fitted):
-        stored, fitted = None, len(catalogue)
-    if stored:
-        vectors = _Projected(stored.space, catalogue, progress, stored.vectors)
-        return Embedding(store.write_derived("space", {**stored.arrays, "vectors": vectors}))
+        known, fitted = None, len(catalogue)
+    if known:
+        vectors = _Projected(known.space, catalogue, progress, known.vectors)
+        return {**known.arrays, "vectors": vectors}
     assert catalogue.kind
     progress("Fitting the working space", 0, 1)
     features = _FirstRows(catalogue, fitted)
     space = fit_space(features, catalogue.cameras.codes[:fitted], catalogue.kind.blocks)
-    return embed(store, catalogue, space, fitted, progress)
+    return embed(catalogue, space, fitted, header.epoch, progress)
 
 
 def embed(
-    store: Store, catalogue: Catalogue, space: Projection, fitted: int, progress: Progress = silent
-) -> Embedding:
+    catalogue: Catalogue, space: Projection, fitted: int, epoch: int, progress: Progress = silent
+) -> dict[str, Rows]:
     sample = np.arange(0, fitted, 1 + fitted // 2000)
     moments = second_moments(
         space.project(catalogue.features[sample], catalogue.cameras.codes[sample])
     )
-    epoch = np.array(store.record.header.epoch)
-    arrays: dict[str, Rows] = {
+    generation = checksum(np.array(epoch), moments, *space.to_arrays().values())
+    return {
         **under("space", space.to_arrays()),
         "vectors": _Projected(space, catalogue, progress, np.empty((0, len(moments)), np.float32)),
         "moments": moments,
-        "epoch": epoch,
+        "epoch": np.array(epoch),
         "fitted": np.array(fitted),
-        "generation": np.array(checksum(epoch, moments, *space.to_arrays().values()), np.uint64),
+        "generation": np.array(generation, np.uint64),
     }
-    return Embedding(store.write_derived("space", arrays))
-
-
-def _stored(store: Store, size: int) -> Embedding | None:
-    try:
-        arrays = dict(store.read_derived("space"))
-    except ReidError as error:
-        store.recoveries.append(f"{error} It was rebuilt from the gallery.")
-        return None
-    stored = Embedding(arrays)
-    fits = arrays and stored.epoch == store.record.header.epoch and len(stored.vectors) <= size
-    return stored if fits else None
 
 
 def _has_outgrown(catalogue: Catalogue, fitted: int) -> bool:

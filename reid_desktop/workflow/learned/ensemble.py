@@ -1,18 +1,22 @@
 """A trained ensemble as it is stored, and where it places a session's items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reid_desktop.domain.arrays import Arrays, Ints
+from reid_desktop.domain.arrays import Arrays, Floats, Ints, Mask
 from reid_desktop.domain.ensemble import METHODS, Method
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.evaluation import Accuracy
+from reid_desktop.learning.hvil import Metric
+from reid_desktop.learning.ranking import Ranker, top_rows
+from reid_desktop.learning.scorer import MetricScorer
+from reid_desktop.learning.search import Search
 from reid_desktop.learning.space.working_space import WorkingSpace
 from reid_desktop.storage.array_file import checksum, from_json_array, within
 from reid_desktop.storage.catalogue import Catalogue
@@ -65,7 +69,7 @@ class Ensemble:
         return from_json_array(self.arrays["report"], TrainingReport)
 
     def placement(
-        self, catalogue: Catalogue, embedding: Embedding, tracks: Ints, progress: Progress
+        self, catalogue: Catalogue, embedding: Embedding, tracks: Ints, progress: Progress = silent
     ) -> "Placement":
         """Kept until the items or their tracks change. Any thread may ask."""
         key, placed = (embedding.generation, checksum(tracks)), self._placed
@@ -101,6 +105,22 @@ class Ensemble:
         used = np.flatnonzero(factor.any(axis=1))
         placed = weak.place(blocks(), cameras, own_tracks(tracks), used.tolist(), progress)
         return Placement(placed, factor[used])
+
+
+class EnsembleScorer(MetricScorer):
+    """Ranks by a trained ensemble."""
+
+    def __init__(self, metric: Metric, search: Search, placement: "Placement") -> None:
+        super().__init__(metric, search)
+        self._placement = placement
+
+    def rankers(self, searches: Sequence[Ints]) -> Iterator[Ranker]:
+        return (partial(_best, scores) for scores in self._placement.scores(searches))
+
+
+def _best(scores: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+    rows = top_rows(scores, allowed, count)
+    return rows, scores[rows]
 
 
 def in_blocks(catalogue: Catalogue, rows: Ints) -> list[Ints]:

@@ -10,11 +10,10 @@ from msgspec import Struct
 from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.values import as_names, as_time
-from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors, cosines
+from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors
 from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.workflow.jobs import View
-from reid_desktop.workflow.workspace import Workspace
+from reid_desktop.workflow.workspace import View
 
 RECENTLY_PASSED = 500
 
@@ -97,16 +96,16 @@ def count_candidates(view: View, probe: int, filters: Filters) -> int:
 
 
 @one_thread()
-def likely_missed(workspace: Workspace, probe: int) -> Ints:
+def likely_missed(view: View, probe: int) -> Ints:
     """Passed-over rows that are as like a confirmed image as those are like one another."""
-    anchors = anchors_of(workspace, probe)
-    passed = workspace.ledger.passed_over(probe, before_last_match=True)
+    anchors = anchors_of(view, probe)
+    passed = view.ledger.passed_over(probe, before_last_match=True)
     passed = np.unique(passed[-RECENTLY_PASSED:])
-    if not workspace.ledger.identities.matched[probe] or len(anchors) < 2 or not len(passed):
+    if not view.ledger.identities.matched[probe] or len(anchors) < 2 or not len(passed):
         return passed[:0]
-    passed = passed[undecided(workspace, probe)[passed]]
-    metric = workspace.learner.metric
-    alike = cosines(metric.matrix, metric.vectors[anchors], metric.vectors[[*anchors, *passed]])
+    passed = passed[undecided(view, probe)[passed]]
+    items = np.concatenate([anchors, passed])[:, None]
+    alike = view.scorer().among(list(items)).of(slice(len(anchors)))
     among, across = alike[:, : len(anchors)], alike[:, len(anchors) :]
     np.fill_diagonal(among, -1)
     # What the probe alone made likely was in plain view when it was passed over.

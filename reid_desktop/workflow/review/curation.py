@@ -8,9 +8,8 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.values import as_name
 from reid_desktop.domain.verdicts import NameClash
-from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review.judging import separate
-from reid_desktop.workflow.workspace import Draft
+from reid_desktop.workflow.workspace import Draft, View
 
 MAX_NAME = 200
 

@@ -22,8 +22,7 @@ from reid_desktop.domain.ledger import Ledger, Ruling
 from reid_desktop.domain.log import Step
 from reid_desktop.domain.names import automatic_name
 from reid_desktop.domain.verdicts import Decision, Verdict
-from reid_desktop.workflow.jobs import View
-from reid_desktop.workflow.workspace import now
+from reid_desktop.workflow.workspace import View, now
 
 RECENT_VERDICTS = 3000
 

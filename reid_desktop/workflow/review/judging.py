@@ -19,9 +19,8 @@ from reid_desktop.domain.actions import (
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.verdicts import Contradiction
-from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review.history import verdicts_of
-from reid_desktop.workflow.workspace import Draft, Workspace
+from reid_desktop.workflow.workspace import Draft, View, Workspace
 
 
 def judge(
@@ -117,4 +116,4 @@ def _lesson(workspace: Workspace, probe: int, item: int, kind: Kind) -> Lesson |
         return None
     others = workspace.catalogue.in_gallery.copy()
     others[identities.members(probe)] = others[item] = False
-    return workspace.learner.lesson(probe, item, others, is_match=kind == "match")
+    return workspace.learned.search.lesson(probe, item, others, is_match=kind == "match")

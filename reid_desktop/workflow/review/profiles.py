@@ -7,9 +7,7 @@ from natsort import natsorted, ns
 
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
-from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.ranking import cosines
-from reid_desktop.workflow.jobs import View
+from reid_desktop.workflow.workspace import View
 
 
 class Identity(NamedTuple):
@@ -39,11 +37,10 @@ def described(view: View, name: str, rows: Ints) -> Identity:
     return Identity(name, view.catalogue.key(int(rows[0])), len(rows), len(cameras))
 
 
-def profile(view: View, metric: Metric, row: int) -> Profile:
+def profile(view: View, row: int) -> Profile:
     identities = view.ledger.identities
     rows = identities.members(row)
-    vectors = metric.vectors[rows]
-    typicality = cosines(metric.matrix, vectors.mean(axis=0, keepdims=True), vectors)[0]
+    typicality = view.scorer().among([rows, *rows[:, None]]).of(slice(1))[0, 1:]
     items = {member: view.catalogue.item(member) for member in rows.tolist()}
     tracks: dict[int, list[Item]] = {}
     for track, item in zip(identities.tracks[rows].tolist(), items.values(), strict=True):

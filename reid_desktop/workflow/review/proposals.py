@@ -1,41 +1,31 @@
-"""Automatic mode: ranking by the ensemble, and proposing matches for all the open probes."""
+"""Automatic mode: proposing matches for all the open probes."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.ensemble import Proposal
-from reid_desktop.domain.progress import Progress, silent
-from reid_desktop.learning.ranking import Ranker, best_of_each, top_rows
-from reid_desktop.workflow.jobs import Snapshot, View
-from reid_desktop.workflow.learned.learner import Learner
+from reid_desktop.domain.progress import Progress
+from reid_desktop.learning.ranking import best_of_each
 from reid_desktop.workflow.review.candidates import anchors_of, undecided
 from reid_desktop.workflow.summary import probe_rows
-from reid_desktop.workflow.workspace import Workspace
+from reid_desktop.workflow.workspace import View
 
 CANDIDATES = 5
 """Proposed for each probe."""
 
 
-def automatic_ranker(workspace: Workspace, anchors: Ints, *, exact: bool) -> Ranker:
-    """By the ensemble, or by the metric until there is one."""
-    if not workspace.ensemble:
-        return workspace.learner.ranker(anchors, exact=exact)
-    embedding, tracks = workspace.learner.embedding, workspace.ledger.identities.tracks
-    placement = workspace.ensemble.placement(workspace.catalogue, embedding, tracks, silent)
-    return partial(_best, next(placement.scores([anchors])))
-
-
-def propose(snapshot: Snapshot, progress: Progress) -> list[list[Proposal]]:
+def propose(view: View, progress: Progress) -> list[list[Proposal]]:
     """The best candidates of each open probe that has any; the surest probe first."""
-    probes, key, found = _open_probes(snapshot).tolist(), snapshot.catalogue.key, []
-    rankers = _rankers(snapshot, [anchors_of(snapshot, probe) for probe in probes], progress)
+    probes, key, found = _open_probes(view).tolist(), view.catalogue.key, []
+    scorer = view.scorer(automatic=True, exact=True, progress=progress)
+    rankers = scorer.rankers([anchors_of(view, probe) for probe in probes])
+    labels = view.ledger.identities.labels
     for done, (probe, rank) in enumerate(zip(probes, rankers, strict=True)):
         progress("Matching the open probes", done, len(probes))
-        rows, scores = best_of_each(rank, snapshot.labels, undecided(snapshot, probe), CANDIDATES)
+        rows, scores = best_of_each(rank, labels, undecided(view, probe), CANDIDATES)
         best = enumerate(zip(rows.tolist(), scores.tolist(), strict=True), start=1)
         found.append([Proposal(key(probe), key(row), at, score) for at, (row, score) in best])
     return sorted(filter(None, found), key=lambda proposals: -proposals[0].score)
@@ -63,23 +53,6 @@ def _unanswered(
     for proposal in proposals:
         if (item := view.catalogue.find(proposal.item)) is not None and allowed[item]:
             yield item, proposal
-
-
-def _rankers(snapshot: Snapshot, searches: Sequence[Ints], progress: Progress) -> Iterator[Ranker]:
-    if snapshot.ensemble and searches:
-        tracks = snapshot.ledger.identities.tracks
-        placed = snapshot.ensemble.placement(
-            snapshot.catalogue, snapshot.embedding, tracks, progress
-        )
-        return (partial(_best, scores) for scores in placed.scores(searches))
-    start = snapshot.metric.start
-    learner = Learner(snapshot.embedding, snapshot.ledger, snapshot.record.metric, start)
-    return (learner.ranker(anchors, exact=True) for anchors in searches)
-
-
-def _best(scores: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
-    rows = top_rows(scores, allowed, count)
-    return rows, scores[rows]
 
 
 def _open_probes(view: View) -> Ints:

@@ -7,10 +7,8 @@ import numpy as np
 from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress, silent
-from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.ranking import TINY
-from reid_desktop.workflow.jobs import View
 from reid_desktop.workflow.review.profiles import Identity, described
+from reid_desktop.workflow.workspace import View
 
 MAX_IDENTITIES = 200_000
 """For comparing every pair. One identity can be compared with any number."""
@@ -25,11 +23,9 @@ class Suggestion(NamedTuple):
     """Higher is more alike. It orders suggestions and is no probability."""
 
 
-def suggestions(
-    view: View, metric: Metric, top: int = 100, progress: Progress = silent
-) -> list[Suggestion]:
+def suggestions(view: View, top: int = 100, progress: Progress = silent) -> list[Suggestion]:
     """Each identity with the one most like it that nothing rules out; the most alike first."""
-    means = _Means(view, metric)
+    means = _Means(view)
     count = len(means.members)
     if count > MAX_IDENTITIES:
         raise ReidError(f"Suggestions compare up to {MAX_IDENTITIES:,} identities, not {count:,}.")
@@ -45,9 +41,9 @@ def suggestions(
     return [Suggestion(means.identity(a), means.identity(b), pairs[a, b]) for a, b in best]
 
 
-def most_alike(view: View, metric: Metric, row: int) -> list[Identity]:
+def most_alike(view: View, row: int) -> list[Identity]:
     """All other identities, the most like this row's first, and those ruled out last."""
-    means = _Means(view, metric)
+    means = _Means(view)
     own = int(means.place_of[row])
     if own < 0:
         raise ReidError(f"{view.catalogue.key(row)!r} is in no identity.")
@@ -58,17 +54,13 @@ def most_alike(view: View, metric: Metric, row: int) -> list[Identity]:
 class _Means:
     """Every identity as the mean of its items."""
 
-    def __init__(self, view: View, metric: Metric) -> None:
+    def __init__(self, view: View) -> None:
         named = view.ledger.names.all()
         self._view, self._names, self.members = view, list(named), list(named.values())
         self.place_of = np.full(len(view.catalogue), -1)
-        means = np.empty((len(named), len(metric.matrix)), np.float32)
         for place, rows in enumerate(self.members):
             self.place_of[rows] = place
-            means[place] = metric.vectors[rows].mean(axis=0)
-        pulled = means @ metric.matrix.astype(np.float32)
-        lengths = np.sqrt(np.maximum(np.vecdot(pulled, means), TINY))[:, None]
-        self._means, self._pulled = means / lengths, pulled / lengths
+        self._similarities = view.scorer().among(self.members)
         junk = self.place_of[list(view.ledger.junk)]
         junk_items = np.bincount(junk[junk >= 0], minlength=len(named))
         self._is_junk = junk_items == [len(rows) for rows in self.members]
@@ -78,7 +70,7 @@ class _Means:
 
     def likeness(self, places: Ints) -> Floats:
         """(m, k) cosines under the metric; minus infinity where two cannot be one."""
-        scores: Floats = self._pulled[places] @ self._means.T
+        scores = self._similarities.of(places)
         scores[:, self._is_junk] = scores[self._is_junk[places]] = -np.inf
         for line, place in zip(scores, places.tolist(), strict=True):
             own = self.members[place]
