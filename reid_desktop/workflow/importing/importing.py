@@ -106,7 +106,7 @@ class _GalleryJob(Job[T]):
                 read = in_column_order(read, self._remembered.get("feature_names", ()))
                 import_features(read, intake, progress, same_model=asked.same_model)
                 if read.feature_names:
-                    self._learned = {"feature_names": list(read.feature_names)}
+                    self._to_remember = {"feature_names": list(read.feature_names)}
         self._time_zone = asked.time_zone
         if intake.report.known and (asked.folders or asked.role or asked.camera):
             intake.report.notes.append(
