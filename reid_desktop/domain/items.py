@@ -51,6 +51,12 @@ class Item(Struct, frozen=True, omit_defaults=True):
     """Of the original file, as it was when imported."""
     tracker_boxes: bytes = b""
     """The tracker's boxes that it stands for, unclipped, as int32 (frame, x, y, width, height)."""
+    timestamp: float | None = None
+    """Seconds from a video's first frame to this one. Format 1 did not keep it."""
+    tracker_times: bytes = b""
+    """The timestamp of each of the tracker's boxes, as float64."""
+    span: tuple[float, float] = (0.0, 0.0)
+    """Seconds from its time to the first of the tracker's boxes, and to the last."""
 
 
 class FeatureKind(Struct, frozen=True):

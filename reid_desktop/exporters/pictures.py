@@ -61,7 +61,11 @@ class Pictures:
     def _from_one_file(self, sightings: list[Sighting], progress: Progress) -> Iterator[Picture]:
         items, done = [sighting.item for sighting in sightings], 0
         if (path := items[0].path) and items[0].sha256:
-            cut = self._video(path, items, progress) if is_video(path) else self._image(path, items)
+            cut = (
+                self._video(path, sightings, progress)
+                if is_video(path)
+                else self._image(path, items)
+            )
             with suppress(Unreadable):
                 for picture in cut:
                     done += 1
@@ -87,16 +91,17 @@ class Pictures:
                 image = image or decode(data, path, least_side)[0]
                 yield self._encoded(crop(image, item.box, path)[0], written)
 
-    def _video(self, path: Path, items: list[Item], progress: Progress) -> Iterator[Picture]:
+    def _video(
+        self, path: Path, sightings: list[Sighting], progress: Progress
+    ) -> Iterator[Picture]:
         from reid_desktop.features.video import Video
 
-        if file_sha256(path, progress) != items[0].sha256:
+        if file_sha256(path, progress) != sightings[0].item.sha256:
             return
         with Video(path) as video:
-            for frame, boxed in groupby(items, lambda item: item.frame):
-                image = video.frame(frame)
-                for item in boxed:
-                    yield self._encoded(crop(image, item.box, path)[0], ".jpg")
+            for sighting in sightings:
+                frame = video.frame_of(sighting.item, self._catalogue.thumbnail(sighting.row))
+                yield self._encoded(crop(frame.image(), sighting.item.box, path)[0], ".jpg")
 
     def _encoded(self, image: Image.Image, suffix: str) -> Picture:
         file = io.BytesIO()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -29,12 +30,17 @@ class SourceImage(NamedTuple):
     entries: list[PendingItem]
 
 
+class Failure(NamedTuple):
+    entry: PendingItem
+    reason: str
+
+
 @dataclass
 class Extracted:
     entries: list[PendingItem] = field(default_factory=list)
     thumbnails: list[bytes] = field(default_factory=list)
     features: Floats = field(default_factory=lambda: np.empty((0, 0), np.float16))
-    failures: list[tuple[PendingItem, str]] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,22 @@ def extract(recipe: Recipe, pictures: Sequence[SourceImage]) -> Extracted:
     return done
 
 
+def cut_from_video(path: Path, entries: Sequence[PendingItem]) -> list[SourceImage | Failure]:
+    """The crop of each item, by its timestamp."""
+    from reid_desktop.features.video import Video
+
+    crops: list[SourceImage | Failure] = []
+    with Video(path) as video:
+        for entry in entries:
+            try:
+                crop, box = images.crop(video.frame_of(entry.item).image(), entry.item.box, path)
+            except Unreadable as error:
+                crops.append(Failure(entry, error.reason))
+            else:
+                crops.append(SourceImage(crop, [entry._replace(item=replace(entry.item, box=box))]))
+    return crops
+
+
 def check_preset(model: Model, pictures: Sequence[SourceImage]) -> None:
     size = model.preset.size
     crops = [crop.resize(size) for one in pictures for _, crop in _crops(one, max(size), [])]
@@ -84,7 +106,7 @@ def check_preset(model: Model, pictures: Sequence[SourceImage]) -> None:
 
 
 def _crops(
-    picture: SourceImage, enough: int, failures: list[tuple[PendingItem, str]]
+    picture: SourceImage, enough: int, failures: list[Failure]
 ) -> Iterator[tuple[PendingItem, Image.Image]]:
     content, entries = picture
     if not isinstance(content, bytes):
@@ -96,13 +118,13 @@ def _crops(
     try:
         image, taken = images.decode(content, path, None if has_boxes else enough)
     except Unreadable as error:
-        failures += ((entry, error.reason) for entry in entries)
+        failures += (Failure(entry, error.reason) for entry in entries)
         return
     for entry in entries:
         try:
             crop, box = images.crop(image, entry.item.box, path)
         except Unreadable as error:
-            failures.append((entry, error.reason))
+            failures.append(Failure(entry, error.reason))
         else:
             item = replace(entry.item, box=box, time=entry.item.time or taken)
             yield entry._replace(item=item), crop

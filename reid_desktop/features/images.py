@@ -1,17 +1,19 @@
 """The one way from a file to upright sRGB pixels, so that tile, features and export agree."""
 
 import io
+import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, UnidentifiedImageError
 
-from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Box, Item
-from reid_desktop.features.files import MAX_PIXELS, Unreadable, is_video, reading
+from reid_desktop.domain.items import Box
+from reid_desktop.features.exif import capture_time, upright
+from reid_desktop.features.files import MAX_PIXELS, Unreadable, reading
 
 # Pillow would also open EPS and others, some of them by running another program.
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "JPEG2000", "TGA")
@@ -22,25 +24,12 @@ THUMBNAIL_QUALITY = 75
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
 def load_image(path: Path) -> Image.Image:
     """An image file as upright RGB."""
     return decode(read_image_file(path), path)[0]
-
-
-def load_original(item: Item, whole_frame: bool = False) -> Image.Image:
-    """An item's crop at full size, or the whole image or video frame that it was cut from."""
-    if item.path is None:
-        raise ReidError(f"{item.key} has no image.")
-    if is_video(item.path):
-        from reid_desktop.features.video import Video
-
-        with Video(item.path) as video:
-            image = video.frame(item.frame)
-    else:
-        image = load_image(item.path)
-    return image if whole_frame else crop(image, item.box, item.path)[0]
 
 
 def read_image_file(path: Path) -> bytes:
@@ -61,9 +50,8 @@ def decode(
         if least_side:
             image.draft(None, (least_side, least_side))
         image.load()
-        time = _capture_time(image)
-        ImageOps.exif_transpose(image, in_place=True)
-        rgb = _as_srgb(image)
+        time = capture_time(image)
+        rgb = _as_srgb(upright(image))
     rgb.info = {}  # Whoever saves these pixels must not pass on a location or a stale profile.
     return rgb, time
 
@@ -94,6 +82,8 @@ def thumbnail(image: Image.Image) -> bytes:
 
 @contextmanager
 def _decoding(path: Path) -> Iterator[None]:
+    # They name no file, and what matters is raised. `catch_warnings` is not safe with threads.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         yield
     except Unreadable:
@@ -104,15 +94,6 @@ def _decoding(path: Path) -> Iterator[None]:
         raise Unreadable(path, "it is not an image in a supported format") from error
     except Exception as error:  # Pillow's decoders answer broken files with any kind of error.
         raise Unreadable(path, f"the image is damaged ({error})") from error
-
-
-def _capture_time(image: Image.Image) -> datetime | None:
-    # The plain DateTime tag is left alone: it says when the file was last edited.
-    taken = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-    if isinstance(taken, str):
-        with suppress(ValueError):  # A camera whose clock was never set writes zeros.
-            return datetime.strptime(taken.strip("\0 "), "%Y:%m:%d %H:%M:%S")
-    return None
 
 
 def _as_srgb(image: Image.Image) -> Image.Image:

@@ -141,16 +141,26 @@ def _network(path: Path, sha256: str) -> _Network:
     return _Network(path)
 
 
-def _start(path: Path) -> Any:
+def accelerators() -> list[str]:
+    """The graphics cards' providers that this installation has."""
+    return [name for name in _ACCELERATORS if name in _runtime().get_available_providers()]
+
+
+def _runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _start(path: Path) -> Any:
+    onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Each core runs a batch of its own.
     options.log_severity_level = 4
-    local = [name for name in _ACCELERATORS if name in onnxruntime.get_available_providers()]
-    return onnxruntime.InferenceSession(path, options, providers=[*local, "CPUExecutionProvider"])
+    providers = [*accelerators(), "CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(path, options, providers=providers)
 
 
 def _feature_output(outputs: list[Any]) -> str:

@@ -1,7 +1,6 @@
 """MOTChallenge boxes, `frame, id, left, top, width, height, ...`, with their frames."""
 
 from array import array
-from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from reid_desktop.importers.numerals import Numerals, is_number
 from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording, namesake
 from reid_desktop.importers.source import (
     ImportOptions,
-    OptionNeeded,
     ParsedSource,
     packed,
     pixel_box,
@@ -211,25 +209,15 @@ def _item(span: Floats, recording: Recording, sequence: str, options: ImportOpti
     boxes = np.column_stack([span[:, _FRAME] - recording.first_frame + 1, span[:, _BOX]])
     played, *box = map(int, boxes[middle])
     which = f"track-{track}" if track >= 0 else "box-{}-{}-{}-{}".format(*box)
-    return Item(
+    item = Item(
         key=f"{options.camera or recording.name}/{which}/frame-{played}",
         path=recording.locate(frame),
         camera=recording.name,
-        time=_time(played, recording, options),
         sequence=sequence,
         track=str(track) if track >= 0 else None,
         frame=played,
         box=Box(*box),
         tracker_boxes=boxes.astype("<i4").tobytes(),
     )
-
-
-def _time(played: int, recording: Recording, options: ImportOptions) -> datetime | None:
-    if not (start := as_time(options.start, "Cannot use the option start")):
-        return None
-    if not (rate := options.fps or recording.rate):
-        raise OptionNeeded(f"{recording.path} has no frame rate to count times by", "fps")
-    try:
-        return start + timedelta(seconds=(played - 1) / rate)
-    except OverflowError:
-        raise Unreadable(recording.path, f"frame {played} would be after the year 9999") from None
+    start = as_time(options.start, "Cannot use the option start")
+    return recording.timed(item, start, options.fps)

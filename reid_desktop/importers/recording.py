@@ -4,8 +4,15 @@ import configparser
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
+from msgspec.structs import replace
+
+from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.items import Item
+from reid_desktop.features import workers
 from reid_desktop.features.files import VIDEO_SUFFIXES, Unreadable, is_video, reading
 from reid_desktop.importers.folder import list_folder
 from reid_desktop.importers.source import ImportOptions, OptionNeeded
@@ -24,6 +31,27 @@ class Recording:
     """The number that the tracker gave the first frame."""
     images: Mapping[int, str] | None
     """File names by position, from 1. None for a video."""
+    timestamps: Floats | None = None
+    """Of a video's packets. They are those of its frames, unless it is damaged."""
+
+    def timed(self, item: Item, start: datetime | None, fps: float | None) -> Item:
+        """The item with its time: by `fps` if the user gave that, or else by the recording."""
+        try:
+            if self.timestamps is not None and not fps:
+                from reid_desktop.features.video import with_timestamps
+
+                return with_timestamps(replace(item, time=start, timestamp=0.0), self.timestamps)
+            if not (rate := fps or self.rate):
+                if start:
+                    raise OptionNeeded(f"{self.path} has no frame rate to count times by", "fps")
+                return item
+            assert item.frame is not None
+            later = (np.frombuffer(item.tracker_boxes, "<i4")[::5] - item.frame) / rate
+            time = start and start + timedelta(seconds=(item.frame - 1) / rate)
+            return replace(item, time=time, span=(float(later.min()), float(later.max())))
+        except OverflowError:
+            reason = f"frame {item.frame} would be after the year 9999"
+            raise Unreadable(self.path, reason) from None
 
     def position(self, frame: int) -> int:
         return frame - self.first_frame + 1
@@ -55,10 +83,12 @@ def find_recording(boxes: Path, options: ImportOptions, lowest_frame: int) -> Re
     if first is None and lowest_frame == 0:
         first = 0
     if is_video(path):
-        from reid_desktop.features.video import Video
+        from reid_desktop.features.timeline import read_timeline
 
-        with Video(path) as video:
-            return Recording(name, path, video.rate, 1 if first is None else first, None)
+        with workers.local() as local:
+            timeline = local.decode(path, read_timeline, path)
+        first = 1 if first is None else first
+        return Recording(name, path, timeline.rate, first, None, timeline.times)
     images = _numbered_images(path)
     if 0 in images:
         if first is None:

@@ -9,7 +9,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from reid_desktop import ReidError, Session
-from reid_desktop.features.images import load_original
+from reid_desktop.features.originals import load_original
 from tests.importers.samples import (
     BLUE,
     RED,

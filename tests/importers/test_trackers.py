@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from reid_desktop import ReidError
-from reid_desktop.features.images import load_original
+from reid_desktop.features.originals import load_original
 from tests.importers.samples import frame_colour, looks_like, picture, tile, video, write
 
 

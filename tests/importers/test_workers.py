@@ -16,11 +16,10 @@ COUNT = 400
 SCRIPT = """
 import sys
 from reid_desktop import Session
-from reid_desktop.workflow.importing import extracting
+from reid_desktop.features import workers
 from reid_desktop.workflow.importing import intake
-from reid_desktop.workflow.importing import workers
 
-extracting.WORTH_PROCESSES = intake.SHARD_SECONDS = 0
+intake.SHARD_SECONDS = 0
 workers.cores = lambda: 2
 
 def progress(stage, done, total):

@@ -132,14 +132,14 @@ class OriginalLoader(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._wanted: tuple[Item, bool] | None = None
+        self._wanted: tuple[Item, bool, bytes] | None = None
         self._thread = ThreadPoolExecutor(1, "originals")
         self._dispatcher = Dispatcher(self)
         self._dwell = QTimer(self, singleShot=True, interval=DWELL_MS)
         self._dwell.timeout.connect(self._begin)
 
-    def want(self, item: Item | None, whole_frame: bool) -> None:
-        self._wanted = (item, whole_frame) if item and item.path else None
+    def want(self, item: Item | None, whole_frame: bool, tile: bytes) -> None:
+        self._wanted = (item, whole_frame, tile) if item and item.path else None
         self._dwell.start()
 
     def close(self) -> None:
@@ -160,16 +160,16 @@ class OriginalLoader(QObject):
             self._dispatcher.deliver(self._thread.submit(load), answer)
 
 
-def _load(item: Item, whole_frame: bool) -> Original:
+def _load(item: Item, whole_frame: bool, tile: bytes) -> Original:
     from reid_desktop.features.files import file_sha256, is_video
-    from reid_desktop.features.images import load_original
+    from reid_desktop.features.originals import load_original
 
     assert item.path
     try:
         # Another picture under the same name must never be taken for the one that is judged.
         if item.sha256 and not is_video(item.path) and file_sha256(item.path) != item.sha256:
             raise ReidError(f"{item.path} has changed since it was imported.")
-        image = load_original(item, whole_frame)
+        image = load_original(item, whole_frame, tile)
     except ReidError as error:
         return Original(QImage(), str(error))
     width, height = image.size
@@ -250,7 +250,10 @@ class ItemView(QWidget):
         self._fill_in()
         if not (self.item and self.item.path):
             self.warning.hide()
-        self.loader.want(self.item, self.whole_frame)
+        catalogue = self._bridge.catalogue
+        found = catalogue.find(self.item.key) if self.item else None
+        tile = b"" if found is None else catalogue.thumbnail(found)
+        self.loader.want(self.item, self.whole_frame, tile)
 
     def _fill_in(self) -> None:
         if self.item and self.picture.pixmap is None:

@@ -1,29 +1,56 @@
 """Taking a source's pictures through extraction and into the session."""
 
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 
-from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Skipped
 from reid_desktop.domain.progress import Progress
+from reid_desktop.features import workers
 from reid_desktop.features.extraction import (
     Extracted,
+    Failure,
     PendingItem,
     Recipe,
     SourceImage,
     check_preset,
     extract,
 )
+from reid_desktop.features.network import accelerators
+from reid_desktop.features.workers import CRASHES_THE_DECODER, Workers
 from reid_desktop.importers.source import ParsedSource
-from reid_desktop.workflow.importing import workers
 from reid_desktop.workflow.importing.intake import Intake
 from reid_desktop.workflow.importing.pictures import PictureReader
 
-WORTH_PROCESSES = 2000
-"""Items. Fewer are done on threads before processes would have paid for starting."""
+ACCELERATED_WORKERS = 2
+"""Each holds a copy of the model, and a graphics card has little memory."""
+
+
+@contextmanager
+def start_workers(
+    scheduler: str | None, runs_a_model: bool, waiting: Callable[[], None]
+) -> Iterator[tuple[Workers, Workers]]:
+    """Those of this machine, and those that do the bulk of the work, which may be the same."""
+    most = ACCELERATED_WORKERS if runs_a_model and accelerators() else None
+    with (
+        workers.local(waiting, most) as local,
+        workers.cluster(scheduler, waiting) if scheduler else nullcontext(local) as bulk,
+    ):
+        yield local, bulk
+
+
+def extract_all(
+    recipe: Recipe, tasks: Iterable[list[SourceImage]], crew: Workers
+) -> Generator[Extracted]:
+    """A task that crashes its worker is done again file by file, to find the one to leave out."""
+
+    def crashed(task: list[SourceImage]) -> Iterable[Extracted]:
+        if len(task) > 1:
+            return extract_all(recipe, ([image] for image in task), crew)
+        return [Extracted(failures=[Failure(e, CRASHES_THE_DECODER) for e in task[0].entries])]
+
+    return crew.in_order(partial(extract, recipe), tasks, crashed)
 
 
 class PictureImport:
@@ -36,35 +63,22 @@ class PictureImport:
 
     def run(self, scheduler: str | None) -> None:
         self._advance()
-        reader = PictureReader(self._is_wanted, self._failed, self._progress)
-        jobs = self._with_preset_checked(reader.jobs(enumerate(self._items)))
-        work = partial(extract, self._recipe)
-        try:
-            with (
-                self._workers(scheduler) as crew,
-                closing(crew.in_order(work, jobs, self._advance)) as results,
-            ):
+        with start_workers(scheduler, bool(self._recipe.model), self._advance) as (local, bulk):
+            reader = PictureReader(self._is_wanted, self._failed, self._progress, local)
+            tasks = self._with_preset_checked(reader.tasks(enumerate(self._items)), local)
+            with closing(extract_all(self._recipe, tasks, bulk)) as results:
                 for result in results:
                     self._take(result)
-        except BrokenExecutor as error:
-            raise ReidError("A worker process was killed; import again to carry on.") from error
         if reader.copies:
             self._intake.report.notes.append(f"Exact copies of other images: {reader.copies:,}.")
 
-    def _workers(self, scheduler: str | None) -> AbstractContextManager[workers.Workers]:
-        if scheduler:
-            return workers.cluster(scheduler)
-        if self._recipe.model or len(self._items) < WORTH_PROCESSES or workers.cores() == 1:
-            return workers.threads()
-        return workers.processes()
-
     def _with_preset_checked(
-        self, jobs: Iterator[list[SourceImage]]
+        self, tasks: Iterator[list[SourceImage]], local: Workers
     ) -> Iterator[list[SourceImage]]:
-        if self._recipe.model and self._intake.is_first and (first := next(jobs, None)):
-            check_preset(self._recipe.model, first)
-            return chain([first], jobs)
-        return jobs
+        if self._recipe.model and self._intake.is_first and (first := next(tasks, None)):
+            list(local.in_order(partial(check_preset, self._recipe.model), [first], lambda _: []))
+            return chain([first], tasks)
+        return tasks
 
     def _is_wanted(self, entry: PendingItem) -> bool:
         if is_known := self._intake.knows(entry.fingerprint):

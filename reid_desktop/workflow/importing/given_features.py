@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item
 from reid_desktop.domain.progress import Progress
-from reid_desktop.features.extraction import PendingItem, Recipe, extract
+from reid_desktop.features import workers
+from reid_desktop.features.extraction import PendingItem, Recipe
 from reid_desktop.importers.arrays import BLOCK_VALUES
 from reid_desktop.importers.source import ParsedSource
-from reid_desktop.workflow.importing import workers
+from reid_desktop.workflow.importing.extracting import extract_all
 from reid_desktop.workflow.importing.intake import Intake
 from reid_desktop.workflow.importing.mixing import require_one_model
 from reid_desktop.workflow.importing.pictures import PictureReader
@@ -79,10 +80,10 @@ class _Thumbnailer:
             self._first_missing = self._first_missing or f"{entry.item.path}: {reason}"
 
         waiting = partial(self._progress, "Adding features", done, total)
-        reader = PictureReader(lambda _: True, failed, self._progress)
-        jobs = reader.jobs((place, items[place]) for place in places)
-        with workers.threads() as crew:
-            for result in crew.in_order(partial(extract, Recipe(built_in=False)), jobs, waiting):
+        with workers.local(waiting) as local:
+            reader = PictureReader(lambda _: True, failed, self._progress, local)
+            tasks = reader.tasks((place, items[place]) for place in places)
+            for result in extract_all(Recipe(built_in=False), tasks, local):
                 waiting()
                 for failure in result.failures:
                     failed(*failure)

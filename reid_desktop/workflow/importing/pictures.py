@@ -1,21 +1,29 @@
-"""Reading a source's files, to hand out as jobs what the session does not have yet."""
+"""Reading a source's files, to hand out as tasks what the session does not have yet."""
 
 import hashlib
+from array import array
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from contextlib import closing
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 
+import numpy as np
 import xxhash
 from msgspec.structs import replace
 
+from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features import images
-from reid_desktop.features.extraction import PendingItem, SourceImage
+from reid_desktop.features.extraction import Failure, PendingItem, SourceImage, cut_from_video
 from reid_desktop.features.files import MEGABYTE, Unreadable, file_sha256, is_video
+from reid_desktop.features.workers import CRASHES_THE_DECODER, Workers
 
-JOB_ITEMS = 32
-JOB_BYTES = 4 * MEGABYTE
+TASK_ITEMS = 32
+TASK_BYTES = 4 * MEGABYTE
+COUNTED_FRAMES = 1000
+"""For each task that finds out which frames of a video decode."""
 
 
 class PictureReader:
@@ -26,28 +34,30 @@ class PictureReader:
         is_wanted: Callable[[PendingItem], bool],
         failed: Callable[[PendingItem, str], None],
         progress: Progress,
+        local: Workers,
     ) -> None:
         self._is_wanted, self._failed, self._progress = is_wanted, failed, progress
+        self._local = local
         self._fingerprints: set[int] = set()
         self._video_hashes: dict[Path, str] = {}
         self.copies = 0
 
-    def jobs(self, items: Iterable[tuple[int, Item]]) -> Iterator[list[SourceImage]]:
+    def tasks(self, items: Iterable[tuple[int, Item]]) -> Iterator[list[SourceImage]]:
         """From items, each with its row in the source."""
-        job: list[SourceImage] = []
+        task: list[SourceImage] = []
         count = size = 0
         for picture in self._pictures(items):
-            job.append(picture)
+            task.append(picture)
             content = picture.content
             count += len(picture.entries)
             size += (
                 len(content) if isinstance(content, bytes) else 3 * content.width * content.height
             )
-            if count >= JOB_ITEMS or size >= JOB_BYTES:
-                yield job
-                job, count, size = [], 0, 0
-        if job:
-            yield job
+            if count >= TASK_ITEMS or size >= TASK_BYTES:
+                yield task
+                task, count, size = [], 0, 0
+        if task:
+            yield task
 
     def _pictures(self, items: Iterable[tuple[int, Item]]) -> Iterator[SourceImage]:
         for path, group in groupby(items, key=lambda pair: pair[1].path):
@@ -65,19 +75,54 @@ class PictureReader:
             yield SourceImage(content, wanted)
 
     def _video(self, path: Path, entries: Iterator[PendingItem]) -> Iterator[SourceImage]:
-        """Cut here, in one pass: not every video can be entered in the middle."""
-        from reid_desktop.features.video import Video
+        """Cut on this machine, since a cluster may not have the file."""
+        from reid_desktop.features.timeline import read_timeline
+        from reid_desktop.features.video import with_timestamps
 
         if path not in self._video_hashes:
             self._video_hashes[path] = file_sha256(path, self._progress)
-        with Video(path) as video:
-            for entry in self._wanted(entries, self._video_hashes[path]):
-                try:
-                    crop, box = images.crop(video.frame(entry.item.frame), entry.item.box, path)
-                except Unreadable as error:
-                    self._failed(entry, error.reason)
-                else:
-                    yield SourceImage(crop, [entry._replace(item=replace(entry.item, box=box))])
+        periods = self._local.decode(path, read_timeline, path).segments(COUNTED_FRAMES)
+        wanted = list(self._wanted(entries, self._video_hashes[path]))
+        timestamps, cause = self._timestamps(
+            path, periods, max(map(_last_frame, wanted), default=0)
+        )
+        timed = []
+        for entry in wanted:
+            if (frame := entry.item.frame or 0) < 1:
+                self._failed(entry, "a video needs a frame number, counted from 1")
+            elif frame > len(timestamps):
+                self._failed(entry, f"{cause} before frame {frame}")
+            else:
+                timed.append(entry._replace(item=with_timestamps(entry.item, timestamps)))
+        tasks = (timed[first : first + TASK_ITEMS] for first in range(0, len(timed), TASK_ITEMS))
+        cuts: Iterator[list[SourceImage | Failure]] = self._local.in_order(
+            partial(cut_from_video, path),
+            tasks,
+            lambda task: [[Failure(entry, CRASHES_THE_DECODER) for entry in task]],
+        )
+        for cut in chain.from_iterable(cuts):
+            if isinstance(cut, Failure):
+                self._failed(*cut)
+            else:
+                yield cut
+
+    def _timestamps(
+        self, path: Path, periods: list[tuple[float, float]], frames: int
+    ) -> tuple[Floats, str]:
+        """Of the first so many frames, or of fewer and why. Lost packets give no frame to count."""
+        from reid_desktop.features.video import frame_timestamps
+
+        found = array("d")
+        work: Callable[[tuple[float, float]], list[float] | None] = partial(frame_timestamps, path)
+        with closing(self._local.in_order(work, periods, lambda _: [None])) as parts:
+            for part in parts if frames else ():
+                if part is None:
+                    return np.array(found), CRASHES_THE_DECODER
+                found.extend(part)
+                if len(found) >= frames:
+                    break
+                self._progress(f"Counting the frames of {path.name}", len(found), frames)
+        return np.array(found), "the video ends"
 
     def _wanted(self, entries: Iterator[PendingItem], sha256: str) -> Iterator[PendingItem]:
         for row, bare, _ in entries:
@@ -94,6 +139,11 @@ class PictureReader:
             found = xxhash.xxh3_64_intdigest(found.to_bytes(8))
         self._fingerprints.add(found)
         return found
+
+
+def _last_frame(entry: PendingItem) -> int:
+    frames = np.frombuffer(entry.item.tracker_boxes, "<i4")[::5]
+    return int(frames.max(initial=entry.item.frame or 0))
 
 
 def fingerprint(item: Item) -> int:

@@ -9,9 +9,10 @@ from typing import Any
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import FeatureKind, Item, Skipped
-from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.progress import Progress, silent, watched
 from reid_desktop.domain.wording import counted
-from reid_desktop.features.images import load_original, thumbnail
+from reid_desktop.features import workers
+from reid_desktop.features.originals import thumbnail_of
 from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue, Items
@@ -102,12 +103,12 @@ def preview(
 def sample_pictures(sample: Sequence[Item], progress: Progress) -> list[bytes | ReidError]:
     """A thumbnail for each item, or why it has none."""
     pictures: list[bytes | ReidError] = []
-    for done, item in enumerate(sample):
-        progress("Looking at the images", done, len(sample))
-        try:
-            pictures.append(thumbnail(load_original(item)) if item.path else b"")
-        except ReidError as error:
-            pictures.append(error)
+    with workers.local() as local:
+        for item in watched(sample, "Looking at the images", len(sample), progress):
+            try:
+                pictures.append(local.decode(item.path, thumbnail_of, item) if item.path else b"")
+            except ReidError as error:
+                pictures.append(error)
     return pictures
 
 
