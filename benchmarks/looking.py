@@ -100,7 +100,7 @@ def throw_away(catalogue, rows, cameras):
 
 def rankings(session, people, probes, gallery):
     """For each probe, its match ranks within the gallery: by plain L2, and by the product."""
-    features = session.catalogue.features[:].astype(np.float32)
+    features = session.workspace.catalogue.features[:].astype(np.float32)
     for probe in probes:
         counted = np.isin(np.arange(len(people)), np.setdiff1d(gallery, probe))
         plain, scores = -np.linalg.norm(features - features[probe], axis=1), np.zeros(len(people))
@@ -169,7 +169,7 @@ def imported_in_parts(catalogue, trials, cuts):
 def real_use(path, splits):
     """Awkward imports and cameras, with no feedback. Needs 450 people on several cameras."""
     with Session.open(path, read_only=True) as session:
-        catalogue, population = session.catalogue, Population(session)
+        catalogue, population = session.workspace.catalogue, Population(session)
         trials = [population.draw(Plan(), split) for split in range(splits)]
         cases = {
             "All imported at once": imported_in_parts(catalogue, trials, []),
@@ -191,7 +191,7 @@ def real_use(path, splits):
 def photos(path):
     """Each photo against all the others, in a small session imported with a folder per identity."""
     with Session.open(path, read_only=True) as session:
-        catalogue = session.catalogue
+        catalogue = session.workspace.catalogue
         rows, names = catalogue.rows(), catalogue.imported_names.codes
         with throw_away(catalogue, rows, catalogue.cameras.codes) as unnamed:
             cells = side_by_side(rankings(unnamed, names, rows, rows))

@@ -82,7 +82,7 @@ def review(path, verdicts, source):
 
     with working_copy(path) as copy:
         with Session.open(copy) as session:
-            features = session.catalogue.features
+            features = session.workspace.catalogue.features
             flat = faiss.IndexFlatL2(features.shape[1])
             flat.codes.resize(features.shape[0] * flat.code_size)  # Growing would double the peak.
             for first in range(0, features.shape[0], 25 * BLOCK):
@@ -115,7 +115,9 @@ class Operator:
     def __init__(self, session):
         self.session = session
         seed = session.summary().verdicts  # So that a later operator takes other probes.
-        people = np.random.default_rng(seed).permutation(len(session.catalogue) // SIGHTINGS)
+        people = np.random.default_rng(seed).permutation(
+            len(session.workspace.catalogue) // SIGHTINGS
+        )
         self.probes = map(int, people * SIGHTINGS)
 
     def click_twice(self):

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox
 from routes import Route
 
 from reid_desktop.gui import theme
-from reid_desktop.gui.hashing.workbench import Workbench
-from reid_desktop.gui.importing.running import run_import
+from reid_desktop.gui.hashing.index_view import IndexView
+from reid_desktop.gui.importing.dialog import run_import
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.results.teamwork import merge_from
 from reid_desktop.gui.window.main_window import MainWindow
@@ -77,7 +77,7 @@ def _features(main: MainWindow, source: Path, work: Path, items: int) -> Route:
     yield None, main.findChild(QMessageBox).close
     yield "erase", partial(main.bridge.pause_for, "", lambda session, _: session.erase(ERASED))
     yield None, main.commands["Hashing"].trigger
-    yield "index", main.findChild(Workbench).build.click
+    yield "index", main.findChild(IndexView).build.click
 
 
 def _press(main: MainWindow, text: str) -> None:

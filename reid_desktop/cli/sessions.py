@@ -23,7 +23,7 @@ from reid_desktop.domain.wording import counted
 def info(path: Path, as_json: bool) -> None:
     """Show what a session holds."""
     with open_session(path, read_only=True) as session:
-        kind = session.catalogue.kind
+        kind = session.workspace.catalogue.kind
         facts = asdict(session.summary()) | {
             "identities": len(session.identities()),
             "cameras": session.cameras(),

@@ -36,7 +36,7 @@ def simulate(
     for name in plan.methods:
         splits, unseen = [], []
         for split, trial in enumerate(trials):
-            method = makers[name](session.catalogue, trial)
+            method = makers[name](session.workspace.catalogue, trial)
             operator, reviews = Operator(method, population, trial, plan), []
             for probe in range(probes):
                 progress(f"Simulating {name}", split * probes + probe, plan.splits * probes)

@@ -39,7 +39,7 @@ class Population:
     """Who each row shows, and from which view: a match counts only across views."""
 
     def __init__(self, session: Session) -> None:
-        catalogue = session.catalogue
+        catalogue = session.workspace.catalogue
         self.notes: list[str] = []
         """What a reader of the figures must know about this data."""
         codes, names = catalogue.truth

@@ -12,8 +12,15 @@ from reid_desktop.domain.actions import DIFFERENT, Outcome
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.verdicts import Verdict
-from reid_desktop.workflow.review.candidates import Candidate
+from reid_desktop.workflow.review.candidates import (
+    Candidate,
+    Filters,
+    count_candidates,
+    likely_missed,
+)
+from reid_desktop.workflow.review.history import match_ranks
 from reid_desktop.workflow.session import Session
+from reid_desktop.workflow.summary import probe_rows
 
 Bound = datetime | timedelta | None
 """A time, a distance from the probe's time, or no limit."""
@@ -117,29 +124,37 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
     probe = current_probe(session)
     if probe is None:
         return None
+    workspace = session.workspace
+    row = workspace.catalogue.row(probe)
     filters = scope.filters(session, session.item(probe))
     confirmed = [key for key in session.confirmed(probe) if key != probe]
     candidates = session.rank(probe, top, **filters)
     own = {probe, *confirmed}
     return Page(
         probe=probe,
-        probe_rows=session.probe_rows(),
+        probe_rows=probe_rows(workspace),
         scope=scope,
         names={key: session.name_of(key) for key in (probe, *(c.key for c in candidates))},
         outcome=session.outcome(probe),
         candidates=candidates,
-        total=session.count_candidates(probe, **filters),
+        total=count_candidates(workspace, row, Filters(**filters)),
         confirmed=confirmed,
         verdicts={_judged(v, probe, own): v for v in session.verdicts(about=probe)},
-        passed_over=session.count_passed_over(probe),
-        likely_missed=session.likely_missed(probe),
+        passed_over=len(np.unique(workspace.ledger.passed_over(row))),
+        likely_missed=workspace.catalogue.keys(likely_missed(workspace, row)),
         is_first=not session.can_undo,
     )
 
 
+def read_progress(session: Session) -> tuple[Ints, list[int]]:
+    """Each row's outcome as its place in `STATES`, and the ranks at which matches were found."""
+    ledger = session.workspace.ledger
+    return ledger.states(), match_ranks(ledger)
+
+
 def current_probe(session: Session) -> str | None:
-    probes = session.catalogue.probes
-    return session.current_probe or (session.catalogue.key(probes[0]) if len(probes) else None)
+    catalogue = session.workspace.catalogue
+    return session.current_probe or next(iter(catalogue.keys(catalogue.probes[:1])), None)
 
 
 def move_to(session: Session, probe: str) -> str | None:
@@ -156,7 +171,7 @@ def move_on(session: Session, after: str) -> str | None:
 
 def find_probe(session: Session, text: str, start: int) -> str | None:
     """The first probe from this place in the list on that has the text in its key or track."""
-    catalogue, rows = session.catalogue, session.probe_rows()
+    catalogue, rows = session.workspace.catalogue, probe_rows(session.workspace)
     wanted, tracks = text.casefold(), catalogue.tracks
     for row in chain(rows[start:], rows[:start]):
         key, code = catalogue.key(row), tracks.codes[row]
@@ -167,8 +182,8 @@ def find_probe(session: Session, text: str, start: int) -> str | None:
 
 def _next_open_probe(session: Session, after: str) -> str | None:
     """The search wraps round, so probes that were skipped come up again."""
-    catalogue, probes = session.catalogue, session.probe_rows()
-    waiting = probes[session.states()[probes] == 0]
+    catalogue, probes = session.workspace.catalogue, probe_rows(session.workspace)
+    waiting = probes[session.workspace.ledger.states()[probes] == 0]
     waiting = np.setdiff1d(waiting, [catalogue.row(key) for key in session.confirmed(after)], True)
     if not len(waiting):
         return None

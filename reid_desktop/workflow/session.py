@@ -43,7 +43,7 @@ from reid_desktop.workflow.review import (
     suggestions,
 )
 from reid_desktop.workflow.review.candidates import Candidate, Filters
-from reid_desktop.workflow.summary import Summary, probe_rows, summarise
+from reid_desktop.workflow.summary import Summary, summarise
 from reid_desktop.workflow.verify import Verification, verify
 from reid_desktop.workflow.workspace import Workspace
 
@@ -157,22 +157,18 @@ class Session:
         )
         return job.complete(progress)
 
-    @property
-    def catalogue(self) -> Catalogue:
-        return self.workspace.catalogue
-
     def items(self, role: Role | None = None) -> Items:
         """In import order. Items whose role is `both` count as probes and as gallery."""
-        return Items(self.catalogue, self.catalogue.rows(role))
+        return Items(self.workspace.catalogue, self.workspace.catalogue.rows(role))
 
     def item(self, key: str) -> Item:
-        return self.catalogue.item(self._row(key))
+        return self.workspace.catalogue.item(self._row(key))
 
     def cameras(self) -> list[str]:
-        return list(self.catalogue.cameras.names)
+        return list(self.workspace.catalogue.cameras.names)
 
     def time_range(self) -> tuple[datetime, datetime] | None:
-        return self.catalogue.time_range()
+        return self.workspace.catalogue.time_range()
 
     def summary(self) -> Summary:
         return summarise(self.workspace)
@@ -199,10 +195,6 @@ class Session:
         ranker = next(scorer.rankers([candidates.anchors_of(workspace, row)]))
         filters = Filters(cameras, since, until)
         return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
-
-    def count_candidates(self, probe: str, **filters: Any) -> int:
-        """How long the whole ranking is, under the filters of `rank`."""
-        return candidates.count_candidates(self.workspace, self._row(probe), Filters(**filters))
 
     def judge(
         self,
@@ -231,13 +223,6 @@ class Session:
         with self.workspace.step() as draft:
             draft.do(BringBack(self._row(probe)))
 
-    def count_passed_over(self, probe: str) -> int:
-        return len(np.unique(self.workspace.ledger.passed_over(self._row(probe))))
-
-    def likely_missed(self, probe: str) -> list[str]:
-        """Passed-over items that the probe's matches have since made likely."""
-        return self.catalogue.keys(candidates.likely_missed(self.workspace, self._row(probe)))
-
     def finish(self, probe: str, outcome: Outcome | None, looked_at: int = 0) -> None:
         """End a probe, or with None open it again."""
         with self.workspace.step() as draft:
@@ -245,14 +230,6 @@ class Session:
 
     def outcome(self, probe: str) -> Outcome | None:
         return STATES[int(self.workspace.ledger.states(self._rows(probe))[0])]
-
-    def probe_rows(self) -> Ints:
-        """The rows of the catalogue to review, ascending. A track, or a part of one, has one."""
-        return probe_rows(self.workspace)
-
-    def states(self) -> Ints:
-        """The outcome of every row of the catalogue, as its place in `STATES`."""
-        return self.workspace.ledger.states()
 
     def undo(self) -> Decision | None:
         """Returns the main decision of the step, or None if there was nothing to undo."""
@@ -279,22 +256,23 @@ class Session:
         """Who decided what and when, latest first."""
         return list(islice(history.decisions(self.workspace), last))
 
-    def match_ranks(self) -> list[int]:
-        return history.match_ranks(self.workspace.ledger)
-
     # Identities
 
     def identities(self) -> dict[str, list[str]]:
         named = self.workspace.ledger.names.all()
-        return {name: self.catalogue.keys(rows) for name, rows in named.items()}
+        return {name: self.workspace.catalogue.keys(rows) for name, rows in named.items()}
 
     def confirmed(self, key: str) -> list[str]:
         """The keys of this item's identity, its own included."""
-        return self.catalogue.keys(self.workspace.ledger.identities.members(self._row(key)))
+        return self.workspace.catalogue.keys(
+            self.workspace.ledger.identities.members(self._row(key))
+        )
 
     def items_of(self, identity: str) -> list[str]:
         """The keys of the identity with this name, or else of the one with this key."""
-        return self.confirmed(self.catalogue.key(curation.row_of(self.workspace, identity)))
+        return self.confirmed(
+            self.workspace.catalogue.key(curation.row_of(self.workspace, identity))
+        )
 
     def overview(self) -> list[profiles.Identity]:
         """Every identity with its size, by name."""
@@ -413,7 +391,7 @@ class Session:
     @property
     def current_probe(self) -> str | None:
         row = self.workspace.log.settings.get("current_probe")
-        return None if row is None else self.catalogue.key(row)
+        return None if row is None else self.workspace.catalogue.key(row)
 
     @current_probe.setter
     def current_probe(self, key: str) -> None:
@@ -422,7 +400,7 @@ class Session:
     @property
     def time_zone(self) -> str | None:
         """Of every time: the user's choice, or else the first that the data names, if any."""
-        return str(self.catalogue.zone) if self.catalogue.zone else None
+        return str(self.workspace.catalogue.zone) if self.workspace.catalogue.zone else None
 
     @time_zone.setter
     def time_zone(self, name: str) -> None:
@@ -447,10 +425,10 @@ class Session:
         return self._open
 
     def _row(self, key: str) -> int:
-        return self.catalogue.row(as_name(key))
+        return self.workspace.catalogue.row(as_name(key))
 
     def _rows(self, keys: Keys) -> Ints:
-        return np.array(list(map(self.catalogue.row, as_names(keys))), dtype=np.int64)
+        return np.array(list(map(self.workspace.catalogue.row, as_names(keys))), dtype=np.int64)
 
     def _gist(self, step: Step | None) -> Decision | None:
         return history.gist(self.workspace, step) if step else None

@@ -55,7 +55,7 @@ def pick(dialog, settle):
 @pytest.fixture
 def indexed(review, tab, settle):
     panel = tab()
-    click(panel.workbench.build)
+    click(panel.index_view.build)
     settle(panel)
     return panel
 
@@ -68,19 +68,19 @@ def test_an_index_is_built_from_cameras_measured_and_removed(review, tab, settle
     camera.setCheckState(Qt.Checked)
     source = f"camera {camera.text()}"
     panel.form.bits.setValue(48)
-    click(panel.workbench.build)
+    click(panel.index_view.build)
     settle(panel)
     assert stored_index(demo_path).source == source
     assert {f"48 bits · GTH, moving subspace · guided by {source}", "100.0% kept"} < {*texts(panel)}
 
-    click(panel.workbench.remove)
+    click(panel.index_view.remove)
     settle(panel)
     assert stored_index(demo_path) is None
     assert "No index yet" in texts(panel)
 
 
 def test_searching_by_an_image_file_a_tile_and_a_key(indexed, pick, settle, user):
-    pane, item = indexed.workbench.search, user.window.bridge.catalogue.item(40)
+    pane, item = indexed.index_view.search, user.window.bridge.catalogue.item(40)
     pick(indexed, pane.from_file, item.path)
     assert pane.grid.tiles[0].key == item.key
 
@@ -103,17 +103,17 @@ def test_an_exported_file_is_indexed_with_no_session_open(tab, pick, settle, dem
     pick(panel, panel.open_file, tmp_path / "sent.h5")
     panel.form.kind.setCurrentText(form.SESSION)
     pick(panel, panel.form.choose, demo_path)
-    click(panel.workbench.build)
+    click(panel.index_view.build)
     settle(panel)
     assert stored_index(tmp_path / "sent.h5").source == "Demo.reid"
-    assert len(panel.workbench.search.grid.tiles) == 50
+    assert len(panel.index_view.search.grid.tiles) == 50
 
 
 def test_another_session_is_indexed_and_stays_free_to_open(review, tab, pick, settle, people):
     people.close()
     panel = tab()
     pick(panel, panel.open_folder, people.path)
-    click(panel.workbench.build)
+    click(panel.index_view.build)
     settle(panel)
     assert "for 60 items" in texts(panel)
     with Session.open(people.path) as other:
@@ -128,18 +128,18 @@ def test_cancel_leaves_no_index(review, tab, settle, monkeypatch, demo_path):
     pressed, build = Event(), StoredIndex.build
     monkeypatch.setattr(StoredIndex, "build", lambda *choices: pressed.wait() and build(*choices))
     panel = tab()
-    click(panel.workbench.build)
-    was_enabled = panel.workbench.build.isEnabled()
-    panel.workbench.progress.findChild(QPushButton).click()
+    click(panel.index_view.build)
+    was_enabled = panel.index_view.build.isEnabled()
+    panel.index_view.progress.findChild(QPushButton).click()
     pressed.set()
     settle(panel)
     assert stored_index(demo_path) is None
-    assert (was_enabled, panel.workbench.build.isEnabled()) == (False, True)
+    assert (was_enabled, panel.index_view.build.isEnabled()) == (False, True)
 
 
 def test_mistakes_are_told_and_change_nothing(indexed, pick, dialog, tmp_path):
     indexed.form.kind.setCurrentText(form.FILE)
-    click(indexed.workbench.build)
+    click(indexed.index_view.build)
     assert "Choose the source" in dialog().text()
     dialog().accept()
 

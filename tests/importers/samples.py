@@ -38,7 +38,9 @@ def write(path, text, encoding="utf-8"):
 
 
 def tile(session, key):
-    return Image.open(io.BytesIO(session.catalogue.thumbnail(session.catalogue.row(key))))
+    return Image.open(
+        io.BytesIO(session.workspace.catalogue.thumbnail(session.workspace.catalogue.row(key)))
+    )
 
 
 def looks_like(image, colour):
@@ -46,7 +48,7 @@ def looks_like(image, colour):
 
 
 def stored_features(session):
-    return session.catalogue.features[:]
+    return session.workspace.catalogue.features[:]
 
 
 def frame_colour(number):

@@ -198,7 +198,7 @@ def test_feature_columns_are_matched_by_name(tmp_path, names):
 
         add("first", names)
         add("second", sorted(names))
-        assert session.catalogue.features[:].tolist() == [list(values.values())] * 2
+        assert session.workspace.catalogue.features[:].tolist() == [list(values.values())] * 2
         if "q" in names:
             with pytest.raises(ReidError, match="has the feature 'm'"):
                 add("third", ["m", *names[1:]])

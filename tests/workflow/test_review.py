@@ -5,7 +5,13 @@ import pytest
 
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.verdicts import Contradiction
+from reid_desktop.workflow.page import Scope, read_page
 from tests.crowds import crowd
+
+
+def page_of(session, probe):
+    session.current_probe = probe
+    return read_page(session, Scope(), 50)
 
 
 def keys(page):
@@ -34,7 +40,7 @@ def test_scores_follow_the_dense_formula(people):
     mean = points[0] + points[2]
     expected = (points @ mean / np.linalg.norm(mean) + (points @ points[[0, 2]].T).max(1)) / 2
     page = people.rank("p00c0", None)
-    rows = [people.catalogue.row(key) for key in keys(page)]
+    rows = [people.workspace.catalogue.row(key) for key in keys(page)]
     np.testing.assert_allclose([c.score for c in page], expected[rows], atol=1e-8)
     assert sorted(page, key=lambda c: -c.score) == page
     assert people.rank("p00c0", 5) == page[:5]
@@ -52,7 +58,9 @@ def test_the_metric_is_useful_after_10000_mixed_verdicts(session):
     session.add_features(**crowd(people=2600, cameras=2, width=64))
     before = rank_one(session, range(2500, 2600))
     rng = np.random.default_rng(0)
-    with Session.in_memory(session.catalogue.batch(session.catalogue.rows())) as long:
+    with Session.in_memory(
+        session.workspace.catalogue.batch(session.workspace.catalogue.rows())
+    ) as long:
         for person in range(2500):
             probe, match = f"p{person:02d}c0", f"p{person:02d}c1"
             wrong = [key for key in keys(long.rank(probe, 8)) if key != match]
@@ -85,7 +93,7 @@ def test_what_is_implied_is_never_asked(people):
     assert not {"p00c0", "p00c1", "p01c0", "p01c1", "p04c0"} & page.keys()
     assert [page[key].size for key in ("p02c0", "p02c1") if key in page] == [2]
     assert page["p03c0"].unsure
-    assert len(page) == people.count_candidates("p00c0") == 60 - 6
+    assert len(page) == page_of(people, "p00c0").total == 60 - 6
 
 
 def test_look_alike_and_unsure_leave_the_metric_alone(people):
@@ -111,9 +119,9 @@ def test_a_match_points_out_a_likely_miss(session):
     features[2] = features[1] + 0.01
     session.add_features(features, keys=[f"k{row}" for row in range(40)])
     session.pass_over("k0", ["k2"])
-    assert session.likely_missed("k0") == []
+    assert page_of(session, "k0").likely_missed == []
     session.judge("k0", "k1", "match")
-    assert session.likely_missed("k0") == ["k2"]
+    assert page_of(session, "k0").likely_missed == ["k2"]
 
 
 def test_filters_apply_before_the_cut_and_leave_out_the_unknown(session):

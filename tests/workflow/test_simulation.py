@@ -20,7 +20,7 @@ def on_a_line(session, sightings, plan, *, mistaken=False, method="l2"):
     cameras = [sightings.get(n, "ab"[n % 2]) for n in places]
     session.add_features(np.array(places, float)[:, None], cameras=cameras, truth=truth)
     trial = Trial(np.array([0]), np.arange(1, 21), np.array([mistaken]), np.empty((0, 2), int))
-    search = MAKERS[method](session.catalogue, trial)
+    search = MAKERS[method](session.workspace.catalogue, trial)
     return Operator(search, Population(session), trial, plan).review(0)
 
 

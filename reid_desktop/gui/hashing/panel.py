@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.hashing.form import IndexForm
-from reid_desktop.gui.hashing.workbench import Change, Workbench
+from reid_desktop.gui.hashing.index_view import Change, IndexView
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import Worker
 from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, button, column, row, tooltip
@@ -30,7 +30,7 @@ class HashingPanel(QWidget):
         super().__init__()
         self._home, self._worker = bridge, Worker(self)
         self._worker.failed.connect(self._complain)
-        self.workbench: Workbench | None = None
+        self.index_view: IndexView | None = None
         self.form = IndexForm()
         self.title = ElidedLabel(look="heading")
         self.back = button("Back to the open session", self._go_home, "arrow-left", "flat")
@@ -45,7 +45,7 @@ class HashingPanel(QWidget):
 
     @property
     def idle(self) -> bool:
-        return self._worker.idle and (self.workbench is None or self.workbench.bridge.idle)
+        return self._worker.idle and (self.index_view is None or self.index_view.bridge.idle)
 
     def open(self, path: Path, change: Change | None = None) -> None:
         """Show this session, after making a change to it if one is given."""
@@ -69,24 +69,24 @@ class HashingPanel(QWidget):
 
     def _go_home(self) -> None:
         self.back.hide()
-        if self._home and not (self.workbench and self.workbench.bridge is self._home):
-            self._show(Workbench(self._home, self.form))
+        if self._home and not (self.index_view and self.index_view.bridge is self._home):
+            self._show(IndexView(self._home, self.form))
 
     def _visit(self, session: Session) -> None:
         bridge = Bridge(session, self)
         bridge.failed.connect(self._complain)
         self.back.setVisible(self._home is not None)
-        self._show(Workbench(bridge, self.form, partial(self.open, session.path)))
+        self._show(IndexView(bridge, self.form, partial(self.open, session.path)))
 
-    def _show(self, workbench: Workbench) -> None:
+    def _show(self, index_view: IndexView) -> None:
         self._leave()
-        self.workbench = workbench
-        self.title.setText(workbench.bridge.path.name)
-        self.title.setToolTip(tooltip(str(workbench.bridge.path)))
-        self._pages.setCurrentIndex(self._pages.addWidget(workbench))
+        self.index_view = index_view
+        self.title.setText(index_view.bridge.path.name)
+        self.title.setToolTip(tooltip(str(index_view.bridge.path)))
+        self._pages.setCurrentIndex(self._pages.addWidget(index_view))
 
     def _leave(self) -> None:
-        left, self.workbench = self.workbench, None
+        left, self.index_view = self.index_view, None
         if left:
             left.deleteLater()
             if left.bridge is not self._home:

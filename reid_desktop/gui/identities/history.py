@@ -68,7 +68,7 @@ class History(QWidget):
 
 
 def _verdicts_on(key: str | None, session: Session) -> list[Decision]:
-    if key is None or session.catalogue.find(key) is None:
+    if key is None or session.workspace.catalogue.find(key) is None:
         return []
     return [as_decision(verdict) for verdict in reversed(session.verdicts(about=key))]
 

@@ -264,7 +264,7 @@ class IdentitiesPanel(QWidget):
 
 def _overview(key: str | None, session: Session) -> tuple[list[Identity], str | None, str | None]:
     """With the key that was asked about, and the first key of its identity."""
-    exists = key is not None and session.catalogue.find(key) is not None
+    exists = key is not None and session.workspace.catalogue.find(key) is not None
     return session.overview(), key, session.confirmed(key)[0] if key and exists else None
 
 

@@ -94,7 +94,9 @@ class Sheet(QWidget):
 
 
 def _profile(identity: Identity | None, session: Session) -> tuple[Identity | None, Profile]:
-    if identity is None or session.catalogue.find(identity.key) is None:  # It may be erased.
+    if (
+        identity is None or session.workspace.catalogue.find(identity.key) is None
+    ):  # It may be erased.
         return None, NOBODY
     return identity, session.profile(identity.key)
 

@@ -13,16 +13,36 @@ from reid_desktop.domain.items import FeatureKind
 from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.importing.fields import Place, Text
 from reid_desktop.gui.importing.form import OptionsForm
-from reid_desktop.gui.importing.preview import SOURCES, PreviewPane
-from reid_desktop.gui.importing.running import run_import
+from reid_desktop.gui.importing.preview import SOURCES, PreviewPane, ReportDialog
+from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.manager import SessionManager
 from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, column, label, row
 from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import show_error
 from reid_desktop.importers.source import OptionNeeded
+from reid_desktop.workflow.importing.importing import ImportJob
+from reid_desktop.workflow.importing.intake import ImportReport
 from reid_desktop.workflow.importing.preview import Preview, preview, sample_pictures
 from reid_desktop.workflow.locations import new_session_path, vacant_session_path
+
+
+def run_import(
+    parent: QWidget, source: Path, options: dict[str, Any], is_session: bool, bridge: Bridge
+) -> None:
+    def tell(report: ImportReport) -> None:
+        bridge.said.emit(report.summary)
+        if report.skipped or not report.added:
+            ReportDialog(parent, report).open()
+
+    title = f"Importing {source.name}"
+    if is_session:  # Its decisions are merged, which review must wait for.
+        bridge.pause_for(
+            title, lambda session, progress: session.add(source, progress=progress), tell
+        )
+    else:
+        bridge.job(title, lambda workspace: ImportJob(workspace, source, **options), tell)
+
 
 TYPING_PAUSE_MS = 250
 FORM_WIDTH = 390

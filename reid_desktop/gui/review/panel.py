@@ -23,7 +23,7 @@ from reid_desktop.gui.widgets.actions import Actions, Command, KeyMenu
 from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, row
 from reid_desktop.gui.widgets.comparison import Comparison
 from reid_desktop.gui.widgets.contradiction import ContradictionDialog
-from reid_desktop.workflow.page import Page
+from reid_desktop.workflow.page import Page, read_progress
 
 PROGRESS_DELAY_MS = 150
 REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")
@@ -278,7 +278,7 @@ class ReviewPanel(QWidget):
             self._progress_due.start()
 
     def _read_progress(self) -> None:
-        self._bridge.read(lambda s: (s.states(), s.match_ranks()), self._show_progress)
+        self._bridge.read(read_progress, self._show_progress)
 
     def _show_progress(self, progress: tuple[Ints, list[int]]) -> None:
         self.probes.show_states(progress[0])

@@ -40,7 +40,7 @@ class Reviewer(QObject):
         def read(session: Session) -> Page | None:
             if page := read_page(session, scope, top):
                 keys = [page.probe, *(candidate.key for candidate in page.candidates[:in_view])]
-                self._bridge.thumbnails.preload(session.catalogue, keys)
+                self._bridge.thumbnails.preload(session.workspace.catalogue, keys)
             return page
 
         if not self._bridge.unsaved:

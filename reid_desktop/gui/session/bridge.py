@@ -33,7 +33,7 @@ class Bridge(Worker):
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.path = session.path
-        self.catalogue = session.catalogue
+        self.catalogue = session.workspace.catalogue
         self.thumbnails = Thumbnails(self.catalogue, self)
         self.unsaved = 0
         self.can_undo, self.can_redo = session.can_undo, session.can_redo
@@ -92,7 +92,7 @@ class Bridge(Worker):
             try:
                 return change(self._session)
             finally:
-                catalogue = self._session.catalogue
+                catalogue = self._session.workspace.catalogue
                 self.can_undo, self.can_redo = self._session.can_undo, self._session.can_redo
 
         def answer(future: Future[T]) -> None:

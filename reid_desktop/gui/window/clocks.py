@@ -82,7 +82,7 @@ def _preview(result: QLabel, recorded: datetime, offset: float) -> None:
 
 
 def _read_clocks(session: Session) -> Clocks:
-    catalogue, offsets = session.catalogue, session.clock_offsets()
+    catalogue, offsets = session.workspace.catalogue, session.clock_offsets()
     timed = np.flatnonzero(~np.isnan(catalogue.times))
     firsts = timed[np.unique(catalogue.cameras.codes[timed], return_index=True)[1]]
     items = natsorted(map(catalogue.item, firsts.tolist()), lambda item: item.camera)
