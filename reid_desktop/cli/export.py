@@ -32,6 +32,10 @@ from reid_desktop.cli.common import (
     type=click.FloatRange(0, 1, min_open=True),
     help="market: the share of identities to test on.  [default: 0.5]",
 )
+@click.option(
+    "--keep-metadata", is_flag=True, help="Keep GPS, camera metadata and columns of locations."
+)
+@click.option("--keep-paths", is_flag=True, help="Keep the full paths of the originals.")
 @click.option("--overwrite", is_flag=True, help="Replace OUT if it is a file.")
 @json_option
 def export(path: Path, out: Path, as_json: bool, **options: Any) -> None:

@@ -19,24 +19,44 @@ _DRAFT, _POINTER = ".reid-export-{}", "export-{}.draft"
 _LOCK, _WANTED, _CONTENT = "lock", "wanted", "content"
 
 
-@contextmanager
-def drafting(target: Path, session: Path) -> Iterator[Path]:
-    """A path at which to make a file or folder, which takes the place of `target` on success."""
-    token = secrets.token_hex(8)
-    draft, pointer = target.with_name(_DRAFT.format(token)), session / _POINTER.format(token)
-    try:
-        with file_errors("write", target):
-            _clear_abandoned(target.parent, session)
+class ExportDraft:
+    """Each step may be on another thread. Call `discard` however it ends."""
+
+    def __init__(self, target: Path, session: Path) -> None:
+        token = secrets.token_hex(8)
+        self._target, self._session = target, session
+        self._folder = target.with_name(_DRAFT.format(token))
+        self._pointer = session / _POINTER.format(token)
+        self._lock = FileLock(self._folder / _LOCK, thread_local=False)
+        self.path = self._folder / _CONTENT
+        """Where to make the file or folder that will take the target's place."""
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with file_errors("write", self._target):
+            _clear_abandoned(self._target.parent, self._session)
             with suppress(OSError):  # Nobody can erase from a session that cannot be written.
-                pointer.write_bytes(os.fsencode(target.parent))
-            draft.mkdir(parents=True)
-            with FileLock(draft / _LOCK):
-                with _unless_erased(draft):
-                    yield draft / _CONTENT
-                put_in_place(draft / _CONTENT, target)
-    finally:
-        discard_draft(draft)
-        discard_draft(pointer)
+                self._pointer.write_bytes(os.fsencode(self._target.parent))
+            self._folder.mkdir(parents=True)
+            self._lock.acquire()
+            (self._folder / _WANTED).touch()
+            try:
+                yield
+            finally:
+                self._require_wanted()
+
+    def keep(self) -> None:
+        self._require_wanted()
+        put_in_place(self.path, self._target)
+
+    def discard(self) -> None:
+        self._lock.release()
+        discard_draft(self._folder)
+        discard_draft(self._pointer)
+
+    def _require_wanted(self) -> None:
+        if not (self._folder / _WANTED).exists():
+            raise ReidError("Someone was erased while the export ran; export again.")
 
 
 def discard_drafts(session: Path) -> None:
@@ -46,16 +66,6 @@ def discard_drafts(session: Path) -> None:
         discard_draft(draft)
         if not draft.exists() and draft.parent.exists():  # Its disk may be unplugged for now.
             discard_draft(pointer)
-
-
-@contextmanager
-def _unless_erased(draft: Path) -> Iterator[None]:
-    (draft / _WANTED).touch()
-    try:
-        yield
-    finally:
-        if not (draft / _WANTED).exists():
-            raise ReidError("Someone was erased while the export ran; export again.")
 
 
 def _clear_abandoned(folder: Path, session: Path) -> None:

@@ -14,6 +14,7 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.ledger import STATES, Ledger
 from reid_desktop.domain.wording import counted
+from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.storage.catalogue import Catalogue
 
 Basis = Literal["match", "matched track", "split", "new", "named", "import", "track", ""]
@@ -33,6 +34,7 @@ class Sighting(NamedTuple):
     row: int
     identity: str
     item: Item
+    """As it may leave the session. The catalogue has its real path."""
     ground: Ground
     outcome: Outcome | None
     note: str
@@ -44,6 +46,7 @@ class Findings:
     ledger: Ledger
     identities: Mapping[str, Ints]
     """The rows of each identity to export. The name '' holds items that are in none."""
+    redaction: Redaction
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,9 +63,9 @@ class Findings:
         """In time order, and those without a time last."""
         rows = self.identities[name]
         rows = rows[np.argsort(self.catalogue.times[rows], kind="stable")]
-        note = self.ledger.names.note(rows[0]) if name else ""
+        note = self.redaction.text(self.ledger.names.note(rows[0])) if name else ""
         for row, state in zip(rows.tolist(), self.ledger.states(rows).tolist(), strict=True):
-            item = self.catalogue.item(row)
+            item = self.redaction.item(row)
             yield Sighting(row, name, item, self._ground(row), STATES[state], note)
 
     def tally(self) -> str:

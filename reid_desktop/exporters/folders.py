@@ -20,7 +20,7 @@ def write_folders(out: Path, findings: Findings, progress: Progress) -> Written:
     out.mkdir()
     for folder in folders.values():
         (out / folder).mkdir()
-    sightings, pictures = list(findings.sightings()), Pictures(findings.catalogue)
+    sightings, pictures = list(findings.sightings()), Pictures(findings)
     names: defaultdict[str, FileNames] = defaultdict(FileNames)
     files: dict[int, tuple[str, str]] = {}
     for sighting, picture in pictures.of(sightings, progress):

@@ -34,7 +34,7 @@ def write_market(out: Path, findings: Findings, test_share: float, progress: Pro
             files[sighting.row] = f"{FOLDERS[split]}/{name}", split
     for folder in FOLDERS.values():
         (out / folder).mkdir(parents=True)
-    pictures, origins = Pictures(findings.catalogue, jpeg_only=True), {}
+    pictures, origins = Pictures(findings, jpeg_only=True), {}
     for sighting, picture in pictures.of(sightings, progress):
         (out / files[sighting.row][0]).write_bytes(picture.data)
         origins[sighting.row] = picture.origin

@@ -1,8 +1,8 @@
-"""MOTChallenge boxes, a file for each recording, with ids that hold across all of them."""
+"""MOTChallenge boxes, a file for each recording, with the tracker's ids where they can stay."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,8 @@ from reid_desktop.exporters.tables import write_manifest
 Recording = tuple[str | None, str | None]
 """Camera and sequence."""
 
-_JUNK = 0
+_JUNK, _MAX_DIGITS = -1, 10
+_UNLINKED = "No identity is in two recordings, so each file keeps its own ids."
 _LINE = "%d,%d,%d,%d,%d,%d,1,-1,-1,-1"
 
 
@@ -30,10 +31,15 @@ def write_mot(out: Path, findings: Findings, progress: Progress) -> Written:
     sightings = [s for s in everything if s.item.box and s.item.frame is not None]
     if not sightings:
         raise ReidError("The MOT format needs items with a frame number and a box; none has both.")
-    ids, cuts = _global_ids(sightings), _cuts(findings)
     recordings: defaultdict[Recording, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         recordings[_recording(sighting)].append(sighting)
+    homes = {(s.identity, _recording(s)) for s in sightings if s.identity}
+    is_global = len(homes) > len({identity for identity, _ in homes})
+    ids: dict[int, int] = {}
+    for sharing in [sightings] if is_global else recordings.values():
+        ids |= _ids(findings, sharing)
+    cuts = _cuts(findings)
     files, boxes, doubles = _file_names(list(recordings)), 0, 0
     out.mkdir()
     for recording, seen in watched(recordings.items(), "Writing boxes", len(files), progress):
@@ -49,17 +55,42 @@ def write_mot(out: Path, findings: Findings, progress: Progress) -> Written:
         "Boxes left out because their identity already has one in that frame": doubles,
     }
     summary = f"{counted(boxes, 'box', 'boxes')} of {counted(len(files), 'recording')}"
-    return Written(summary, remarks(left_out))
+    notes = () if is_global or len(files) == 1 else (_UNLINKED,)
+    return Written(summary, remarks(left_out) + notes)
 
 
 def _recording(sighting: Sighting) -> Recording:
     return sighting.item.camera, sighting.item.sequence
 
 
-def _global_ids(sightings: Sequence[Sighting]) -> dict[int, int]:
-    """By row. An item in no identity has an id to itself."""
-    ids: defaultdict[str | int, int] = defaultdict(count(1).__next__)
-    return {s.row: _JUNK if s.outcome == "junk" else ids[s.identity or s.row] for s in sightings}
+def _ids(findings: Findings, sightings: Sequence[Sighting]) -> dict[int, int]:
+    """By row, a number for each identity, and for each item that is in none.
+
+    A track that nobody changed has the first claim to its id, then one that was joined or cut.
+    """
+    owners: defaultdict[str | int, list[Sighting]] = defaultdict(list)
+    for sighting in sorted(sightings, key=lambda sighting: sighting.item.frame or 0):
+        owners[sighting.identity or sighting.row].append(sighting)
+    tracks = findings.catalogue.tracks.codes
+    sizes = np.bincount(tracks + 1)
+
+    def is_changed(seen: list[Sighting]) -> bool:
+        own = {int(tracks[sighting.row]) for sighting in seen}
+        return len(own) > 1 or len(seen) != sizes[own.pop() + 1]
+
+    fresh = count(max(_tracker_ids(sightings), default=0) + 1)
+    ids: dict[int, int] = {}
+    taken = set()
+    for seen in sorted(owners.values(), key=is_changed):
+        number = next(chain((id_ for id_ in _tracker_ids(seen) if id_ not in taken), fresh))
+        taken.add(number)
+        ids |= {s.row: _JUNK if s.outcome == "junk" else number for s in seen}
+    return ids
+
+
+def _tracker_ids(sightings: Sequence[Sighting]) -> Iterator[int]:
+    tracks = (sighting.item.track or "" for sighting in sightings)
+    return (int(track) for track in tracks if track.isdecimal() and len(track) < _MAX_DIGITS)
 
 
 def _cuts(findings: Findings) -> dict[int, list[int]]:

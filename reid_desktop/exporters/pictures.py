@@ -18,7 +18,6 @@ from reid_desktop.exporters.findings import Findings, Sighting
 from reid_desktop.exporters.result import remarks
 from reid_desktop.features.files import Unreadable, file_sha256, is_video
 from reid_desktop.features.images import FORMATS, crop, decode, read_image_file
-from reid_desktop.storage.catalogue import Catalogue
 
 Origin = Literal["original", "thumbnail", "none"]
 _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
@@ -34,17 +33,18 @@ class Pictures:
     """With `longest_side` every picture is a new small JPEG, without the original's metadata."""
 
     def __init__(
-        self, catalogue: Catalogue, *, jpeg_only: bool = False, longest_side: int | None = None
+        self, findings: Findings, *, jpeg_only: bool = False, longest_side: int | None = None
     ) -> None:
-        self._catalogue, self._jpeg_only, self._longest_side = catalogue, jpeg_only, longest_side
+        self._catalogue, self._redaction = findings.catalogue, findings.redaction
+        self._jpeg_only, self._longest_side = jpeg_only, longest_side
         self.origins: Counter[Origin] = Counter()
 
     def of(
         self, sightings: Iterable[Sighting], progress: Progress
     ) -> Iterator[tuple[Sighting, Picture]]:
         """In the order of their sources, so that each file is read and each frame decoded once."""
-        ordered = sorted(sightings, key=lambda s: (_source(s.item), s.item.frame or 0))
-        groups = groupby(ordered, lambda sighting: _source(sighting.item))
+        ordered = sorted(sightings, key=lambda s: (self._source(s), s.item.frame or 0))
+        groups = groupby(ordered, self._source)
         pictures = (p for _, group in groups for p in self._from_one_file(list(group), progress))
         pairs = zip(ordered, pictures, strict=True)
         for sighting, picture in watched(pairs, "Writing images", len(ordered), progress):
@@ -58,8 +58,12 @@ class Pictures:
         }
         return remarks(counts)
 
+    def _source(self, sighting: Sighting) -> tuple[str, str]:
+        item = self._catalogue.item(sighting.row)
+        return str(item.path), item.sha256 or ""
+
     def _from_one_file(self, sightings: list[Sighting], progress: Progress) -> Iterator[Picture]:
-        items, done = [sighting.item for sighting in sightings], 0
+        items, done = [self._catalogue.item(sighting.row) for sighting in sightings], 0
         if (path := items[0].path) and items[0].sha256:
             cut = (
                 self._video(path, sightings, progress)
@@ -86,7 +90,7 @@ class Pictures:
         image = None
         for item in items:
             if can_copy and item.box is None:
-                yield Picture(data, suffix)
+                yield Picture(self._redaction.image(data), suffix)
             else:
                 image = image or decode(data, path, least_side)[0]
                 yield self._encoded(crop(image, item.box, path)[0], written)
@@ -119,10 +123,6 @@ class Pictures:
 def require_images(findings: Findings) -> None:
     if len(findings) and not any(map(findings.catalogue.thumbnail, findings.rows)):
         raise ReidError("None of these items has an image; export their sightings as csv instead.")
-
-
-def _source(item: Item) -> tuple[str, str]:
-    return str(item.path), item.sha256 or ""
 
 
 def _inspect(data: bytes, path: Path) -> tuple[str, bool]:

@@ -9,6 +9,7 @@ from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.exporters.findings import Findings, Sighting
+from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.exporters.result import Written
 from reid_desktop.exporters.spreadsheet import Cell, write_csv
 from reid_desktop.storage.catalogue import Catalogue
@@ -16,30 +17,37 @@ from reid_desktop.storage.catalogue import Catalogue
 _LOG_HEADER = ("step", "time", "operator", "kind", "probe", "item", "detail", "in_force")
 
 
-def write_log(path: Path, decisions: Iterable[tuple[int, Decision]]) -> None:
+def write_log(path: Path, decisions: Iterable[tuple[int, Decision]], redaction: Redaction) -> None:
     """`decisions` come with the number of their step. One on several items has a row for each."""
-    write_csv(path, _LOG_HEADER, (row for numbered in decisions for row in _rows(*numbered)))
+    write_csv(
+        path, _LOG_HEADER, (row for numbered in decisions for row in _rows(*numbered, redaction))
+    )
 
 
-def _rows(step: int, decision: Decision) -> Iterator[list[Cell]]:
-    who: list[Cell] = [step, decision.time, decision.operator, decision.what, decision.probe]
+def _rows(step: int, decision: Decision, redaction: Redaction) -> Iterator[list[Cell]]:
+    probe, detail = redaction.key(decision.probe), redaction.text(decision.detail)
+    who: list[Cell] = [step, decision.time, decision.operator, decision.what, probe]
     for item in decision.items or [""]:
-        yield [*who, item, decision.detail, "yes" if decision.in_force else "no"]
+        yield [*who, redaction.key(item), detail, "yes" if decision.in_force else "no"]
 
 
 _PROPOSALS_HEADER = ("probe", "rank", "item", "score", "identity", "camera", "time", "path")
 
 
 def write_proposals(
-    path: Path, proposals: Iterable[Proposal], catalogue: Catalogue, ledger: Ledger
+    path: Path,
+    proposals: Iterable[Proposal],
+    catalogue: Catalogue,
+    ledger: Ledger,
+    redaction: Redaction,
 ) -> None:
     """The columns after the score are the proposed item's."""
 
     def rows() -> Iterator[list[Cell]]:
         for probe, key, rank, score in proposals:
-            item = catalogue.item(row := catalogue.row(key))
+            item = redaction.item(row := catalogue.row(key))
             about = ledger.names.of(row), item.camera, item.time, str(item.path or "")
-            yield [probe, rank, key, round(score, 4), *about]
+            yield [redaction.key(probe), rank, item.key, round(score, 4), *about]
 
     write_csv(path, _PROPOSALS_HEADER, rows())
 
@@ -74,7 +82,7 @@ def _write(
     header: list[str],
     rows: Iterable[tuple[Sequence[Cell], Sighting]],
 ) -> None:
-    items = map(findings.catalogue.item_as_imported, findings.rows.tolist())
+    items = map(findings.redaction.item, findings.rows.tolist())
     extra = list(dict.fromkeys(name for item in items for name in item.extra))
     for name in extra:
         while name in header:

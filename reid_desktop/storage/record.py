@@ -12,6 +12,7 @@ from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.log import Event
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array, under, within
+from reid_desktop.storage.models import without_items
 
 
 class Header(Struct, frozen=True):
@@ -60,5 +61,5 @@ class Record:
             events = from_json_array(file["log"], list[Event])
         except msgspec.DecodeError as error:
             raise DamagedFile(file.path, f"its log cannot be read ({error})") from error
-        groups = (within(group, file) for group in ("metric", "ensemble", "model"))
-        return cls(header, events, file["erased"], *groups)
+        metric, ensemble, model = (within(group, file) for group in ("metric", "ensemble", "model"))
+        return cls(header, events, file["erased"], metric, ensemble, without_items(model))

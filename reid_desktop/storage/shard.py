@@ -1,5 +1,6 @@
 """A run of items as arrays: the content of one file in gallery/."""
 
+from collections import ChainMap
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +57,13 @@ class Shard:
     def item(self, row: int) -> Item:
         offsets, records = self._records
         return _DECODER.decode(records[offsets.item(row) : offsets.item(row + 1)])
+
+    def with_items(self, items: Sequence[Item]) -> "Shard":
+        """With other keys, paths and extra fields. What has a column of its own must not differ."""
+        arrays = _packed("record", list(map(_ENCODER.encode, items)))
+        arrays["key_hash"] = key_hashes(item.key for item in items)
+        changed = {self._group + name: array for name, array in arrays.items()}
+        return Shard(ChainMap(changed, self.arrays), self._group)  # type: ignore[arg-type]
 
     @cached_property
     def _records(self) -> tuple[Ints, memoryview]:

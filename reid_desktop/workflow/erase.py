@@ -11,6 +11,7 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Batch
 from reid_desktop.domain.log import Event, Setting, Step
 from reid_desktop.domain.progress import Progress
+from reid_desktop.exporters.drafts import discard_drafts
 from reid_desktop.storage.record import Header, Record
 from reid_desktop.storage.shard import Shard, shard_arrays
 from reid_desktop.workflow.importing.intake import changing_gallery
@@ -25,6 +26,7 @@ def erase(workspace: Workspace, row: int, progress: Progress) -> int:
     with changing_gallery(store):
         workspace.refresh()
         store.sweep()
+        discard_drafts(store.path)
         erasure = _Erasure(workspace, workspace.ledger.identities.members(row))
         store.require_space(sum(file.stat().st_size for file in store.files()))
         try:

@@ -1,7 +1,8 @@
 """Exporting: the formats, and the rules for all: whole or nothing, never over anything unasked."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,17 +16,19 @@ from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
+from reid_desktop.exporters.drafts import ExportDraft
 from reid_desktop.exporters.findings import Findings
 from reid_desktop.exporters.folders import write_folders
 from reid_desktop.exporters.market import write_market
 from reid_desktop.exporters.mot import write_mot
+from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.exporters.report import write_report
-from reid_desktop.exporters.result import Written
+from reid_desktop.exporters.result import Written, remarks
+from reid_desktop.exporters.session_file import write_session
 from reid_desktop.exporters.tables import write_log, write_proposals, write_sightings
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
-from reid_desktop.storage.atomic import discard_draft, draft_beside, put_in_place, require_vacant
-from reid_desktop.storage.exported import write_exported
+from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.version import __version__
 from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.learned.models import model_arrays
@@ -47,15 +50,32 @@ class Request:
     unidentified: bool = False
     title: str | None = None
     test_share: float = 0.5
+    keep_metadata: bool = False
+    keep_paths: bool = False
+    notes: list[str] = field(default_factory=list, init=False)
+    """On the items that `findings` left out."""
+
+    @cached_property
+    def redaction(self) -> Redaction:
+        return Redaction(
+            self.snapshot.catalogue, keep_metadata=self.keep_metadata, keep_paths=self.keep_paths
+        )
 
     def findings(self, *, unidentified: bool = False) -> Findings:
         catalogue, ledger = self.snapshot.catalogue, self.snapshot.ledger
         named = ledger.names.all()
         chosen = named if self.identities is None else self._chosen(self.identities, named)
         if unidentified:
-            rest = np.setdiff1d(catalogue.rows(), Findings(catalogue, ledger, named).rows)
+            rest = np.setdiff1d(
+                catalogue.rows(), Findings(catalogue, ledger, named, self.redaction).rows
+            )
             chosen = chosen | ({"": rest} if len(rest) and self.identities is None else {})
-        return Findings(catalogue, ledger, chosen)
+        findings = Findings(catalogue, ledger, chosen, self.redaction)
+        which = "no identity" if self.identities is None else "none of the chosen identities"
+        self.notes.extend(
+            remarks({f"Items left out for being in {which}": len(catalogue) - len(findings)})
+        )
+        return findings
 
     def _chosen(self, wanted: Sequence[str], named: dict[str, Ints]) -> dict[str, Ints]:
         """By name or by key. An item that is in no identity goes by its key."""
@@ -67,7 +87,7 @@ class Request:
             rows = named.get(text)
             if rows is None:
                 rows = self.snapshot.ledger.identities.members(row_of(self.snapshot, text))
-            chosen[names.get(int(rows[0]), text)] = rows
+            chosen[names.get(int(rows[0])) or self.redaction.key(text)] = rows
         return chosen
 
 
@@ -78,8 +98,12 @@ class Format:
     suffixes: tuple[str, ...]
     """The usual endings of its file. A folder has none."""
     write: Callable[[Request], Written]
-    options: tuple[str, ...] = ()
-    """The fields of `Request` that it heeds."""
+    own_options: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The fields of `Request` that it heeds."""
+        return (*self.own_options, "keep_metadata", "keep_paths")
 
 
 def _report(request: Request) -> Written:
@@ -94,6 +118,9 @@ def _report(request: Request) -> Written:
         "Models": ", ".join(kind.models),
         "Metric": f"HVIL, after {counted(len(snapshot.learned.metric.history), 'update')}",
         "Ensemble": "RMEL, trained in this session" if snapshot.record.ensemble else "",
+        "Time zone": str(
+            snapshot.catalogue.zone or "Not known; times are as the cameras gave them"
+        ),
         "Clocks": "; ".join(f"{name} {by:+,.1f} s" for name, by in offsets.items() if by),
         "Disputed": counted(open_, "decision") if (open_ := len(snapshot.ledger.disputes)) else "",
     }
@@ -122,7 +149,9 @@ def _mot(request: Request) -> Written:
 
 
 def _log(request: Request) -> Written:
-    write_log(request.draft, _numbered_decisions(request.snapshot, request.progress))
+    write_log(
+        request.draft, _numbered_decisions(request.snapshot, request.progress), request.redaction
+    )
     return Written(counted(sum(1 for _ in request.snapshot.log.steps()), "step"))
 
 
@@ -143,14 +172,15 @@ def _numbered_decisions(snapshot: Snapshot, progress: Progress) -> Iterator[tupl
 
 def _session(request: Request) -> Written:
     snapshot = request.snapshot
-    request.progress("Writing the session", 0, 1)
-    names = np.full(len(snapshot.catalogue), "", dtype=object)
-    for name, rows in snapshot.ledger.names.all().items():
-        names[rows] = name
-    space = snapshot.learned.embedding.arrays
-    write_exported(request.draft, snapshot.record, snapshot.catalogue, space, names.tolist())
-    verdicts = counted(len(snapshot.ledger.rulings), "verdict")
-    return Written(f"{counted(len(names), 'item')} and {verdicts}")
+    return write_session(
+        request.draft,
+        snapshot.record,
+        snapshot.catalogue,
+        snapshot.ledger,
+        snapshot.learned.embedding.arrays,
+        request.redaction,
+        request.progress,
+    )
 
 
 def _model(request: Request) -> Written:
@@ -160,13 +190,16 @@ def _model(request: Request) -> Written:
         snapshot.catalogue.kind, snapshot.learned.embedding, metric.matrix, ensemble
     )
     write_arrays(request.draft, model)
-    return Written("the metric and the ensemble" if ensemble else "the metric")
+    note = "Left out: all images, names and verdicts, and every row that stands for one item."
+    return Written("the metric and the ensemble" if ensemble else "the metric", (note,))
 
 
 def _proposals(request: Request) -> Written:
     snapshot = request.snapshot
     proposed = propose(snapshot, request.progress)
-    write_proposals(request.draft, chain(*proposed), snapshot.catalogue, snapshot.ledger)
+    write_proposals(
+        request.draft, chain(*proposed), snapshot.catalogue, snapshot.ledger, request.redaction
+    )
     notes = (
         () if snapshot.learned.ensemble else ("No ensemble is trained, so the metric ranked them.",)
     )
@@ -266,22 +299,22 @@ class ExportJob(Job[ExportReport]):
             self._target, self._session = path.resolve(), workspace.path.resolve()
         _require_free(self._target, self._session, overwrite and bool(FORMATS[format].suffixes))
         self._format, self._suffix, self._overwrite = format, suffix, overwrite
-        self._options, self._draft = options, draft_beside(self._target)
+        self._options, self._draft = options, ExportDraft(self._target, self._session)
 
     def _work(self, progress: Progress) -> ExportReport:
-        request = Request(self.snapshot, self._draft, self._suffix, progress, **self._options)
-        with file_errors("write", self._target):
-            self._target.parent.mkdir(parents=True, exist_ok=True)
+        request = Request(self.snapshot, self._draft.path, self._suffix, progress, **self._options)
+        with self._draft.writing():
             written = FORMATS[self._format].write(request)
         progress("Finishing", 1, 1)
-        return ExportReport(self._target, self._format, *written)
+        notes = (*written.notes, *request.notes, *request.redaction.notes())
+        return ExportReport(self._target, self._format, written.summary, notes)
 
     def _keep(self, result: ExportReport) -> None:
-        _require_free(self._target, self._session, self._overwrite and self._draft.is_file())
-        put_in_place(self._draft, self._target)
+        _require_free(self._target, self._session, self._overwrite and self._draft.path.is_file())
+        self._draft.keep()
 
     def _release(self) -> None:
-        discard_draft(self._draft)
+        self._draft.discard()
 
 
 def _require_free(path: Path, session: Path, overwrite: bool) -> None:

@@ -1,7 +1,9 @@
 """Finding and checking the files from which the items were cut."""
 
 import hashlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +47,7 @@ def find_moves(catalogue: Catalogue, folder: Path, progress: Progress) -> tuple[
     folder = folder.absolute()
     moves: list[Move] = []
     mended = 0
+    named = cache(partial(_files_by_name, folder))
     for path, sha256 in _originals(catalogue, "Looking for the originals", progress):
         if path.exists():
             continue
@@ -52,12 +55,32 @@ def find_moves(catalogue: Catalogue, folder: Path, progress: Progress) -> tuple[
             Path(new) / path.relative_to(old) for old, new in moves if path.is_relative_to(old)
         )
         if not any(place.exists() for place in known):
-            olds = (old for old in path.parents if _has(folder / path.relative_to(old), sha256))
-            if (old := next(olds, None)) is None:
+            for old, new in _possible_moves(path, folder, named):
+                if _has(new / path.relative_to(old), sha256):
+                    moves.append((str(old), str(new)))
+                    break
+            else:
                 continue
-            moves.append((str(old), str(folder)))
         mended += 1
     return moves, mended
+
+
+def _possible_moves(
+    path: Path, folder: Path, named: Callable[[], dict[str, list[Path]]]
+) -> Iterator[tuple[Path, Path]]:
+    yield from ((old, folder) for old in path.parents if old.parts)
+    if not path.is_absolute():  # An exported session has a label for the folder that was imported.
+        label, *rest = path.parts
+        for found in named().get(path.name, ()):
+            if rest and found.parts[-len(rest) :] == tuple(rest):
+                yield Path(label), found.parents[len(rest) - 1]
+
+
+def _files_by_name(folder: Path) -> dict[str, list[Path]]:
+    found = defaultdict(list)
+    for path in folder.rglob("*"):
+        found[path.name].append(path)
+    return found
 
 
 def changed_originals(catalogue: Catalogue, progress: Progress) -> tuple[list[Path], int]:

@@ -51,8 +51,7 @@ def test_one_camera_is_refused_and_seven_are_remarked_on(session, tmp_path):
     add_named_crops(session, tmp_path, [("alone", 1), ("alone", 1), *(("p", n) for n in range(7))])
     with pytest.raises(ReidError, match="two cameras"):
         session.export(tmp_path / "out", "market", identities=["alone"])
-    (note,) = session.export(tmp_path / "out", "market").notes
-    assert "6 cameras" in note
+    assert "6 cameras" in session.export(tmp_path / "out", "market").notes[0]
 
 
 @pytest.fixture
@@ -89,7 +88,20 @@ def test_every_box_comes_back_with_an_id_that_holds_across_cameras(tracked, tmp_
         before, after = (np.loadtxt(f / name, int, delimiter=",") for f in (tmp_path, out))
         assert sorted(np.delete(after, 1, 1).tolist()) == sorted(np.delete(before, 1, 1).tolist())
     ids = [ids_along(out / f"{camera}.txt", t) for camera in ("east", "west") for t in (1, 2)]
-    assert ids == [[1] * 10, [2] * 10, [3] * 10, [1] * 10]
+    assert ids == [[3] * 10, [2] * 10, [1] * 10, [3] * 10]
+
+
+def test_tracks_that_nobody_changed_keep_their_ids(session, tracked, tmp_path):
+    lines = (f"{f},{t},{5 * t + 1},3,12,30\n" for f in range(1, 11) for t in (10, 0, 7))
+    (tmp_path / "east").rename(tmp_path / "gate")
+    (tmp_path / "gate.txt").write_text("".join(lines))
+    session.add(tmp_path / "gate.txt")
+    session.cut_track(key_in(session, "gate", 7), 6)
+    report = session.export(tmp_path / "mot", "mot")
+    rows = np.loadtxt(report.path / "gate.txt", int, delimiter=",")
+    assert {(x, id_) for _, id_, x in rows[:, :3].tolist()} == {(1, 0), (51, 10), (36, 7), (36, 11)}
+    assert [ids_along(report.path / "west.txt", t) for t in (1, 2)] == [[1] * 10, [2] * 10]
+    assert "each file keeps its own ids" in str(report)
 
 
 @pytest.mark.parametrize("frame", [5, 6])

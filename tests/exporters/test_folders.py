@@ -29,7 +29,12 @@ def test_thumbnails_stand_in_for_originals_that_are_gone_or_changed(case, photos
     (photos / "a1.jpg").unlink()
     Image.new("RGB", (500, 500)).save(photos / "a2.jpg")
     report = case.export(tmp_path / "out", "folders", identities=["Ann"])
-    assert report.notes == ("Thumbnails that stand in for missing or changed originals: 2.",)
+    assert report.notes == (
+        "Thumbnails that stand in for missing or changed originals: 2.",
+        "Items left out for being in none of the chosen identities: 3.",
+        "Left out, unless you choose to keep paths: "
+        "the folders on this computer that hold the originals.",
+    )
     pixels = {row["key"]: row["pixels"] for row in table(report.path / "manifest.csv")}
     assert pixels == {"a1.jpg": "thumbnail", "a2.jpg": "thumbnail", "a3.jpg": "original"}
     with Image.open(report.path / "Ann/a2.jpg") as image:

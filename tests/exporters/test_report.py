@@ -64,6 +64,12 @@ def test_a_search_that_found_nobody_can_be_reported(case, tmp_path):
     assert "not found, after 150 images" in text
 
 
+def test_it_names_the_time_zone(case, tmp_path):
+    assert "Not known" in text_of(case.export(tmp_path / "plain.html").path)
+    case.time_zone = "Europe/Berlin"
+    assert "Europe/Berlin" in text_of(case.export(tmp_path / "zoned.html").path)
+
+
 def test_a_long_note_runs_over_pages(case, tmp_path):
     case.set_note("a1.jpg", "word " * 1500 + "x" * 300 + " end")
     assert "end" in text_of(case.export(tmp_path / "report.pdf").path)

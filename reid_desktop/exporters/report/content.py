@@ -14,7 +14,7 @@ MAX_SIGHTINGS = 20_000
 PICTURE_SIDE = 448
 METHOD = (
     "The program ranked candidates and decided nothing. Each sighting says who confirmed it, or "
-    "that it came with a track or a name. Times are the cameras' own; decisions are timed in UTC. "
+    "that it came with a track or a name. Decisions are timed in UTC. "
     "Each SHA-256 is of the whole source file, as it was when imported."
 )
 _GROUNDS: Mapping[Basis, str] = {
@@ -59,7 +59,7 @@ def compose(findings: Findings, title: str, facts: Mapping[str, str], progress: 
             f"{len(findings):,}; choose fewer."
         )
     people = {name: list(findings.sightings_of(name)) for name in findings.identities}
-    pictures = Pictures(findings.catalogue, longest_side=PICTURE_SIDE)
+    pictures = Pictures(findings, longest_side=PICTURE_SIDE)
     everyone = (sighting for sightings in people.values() for sighting in sightings)
     exhibits = {s.row: _exhibit(findings, s, p) for s, p in pictures.of(everyone, progress)}
     chapters = [

@@ -55,6 +55,8 @@ class ExportOptions(QWidget):
         self.title = QLineEdit(placeholderText=f"Sightings in {bridge.path.stem}")
         self.test_share = QSpinBox(minimum=1, maximum=100, value=50, suffix=" %")
         self.unidentified = QCheckBox("Add the items that are in &no identity")
+        self.keep_metadata = QCheckBox("Keep &GPS, camera metadata and columns of locations")
+        self.keep_paths = QCheckBox("Keep the originals' full &paths on this computer")
         self.only_some = QCheckBox("Only the &identities that I select")
         self.only_some.setChecked(bool(chosen))
         self.identity_list = IdentityList(bridge, "Identities to export", several=True)
@@ -63,6 +65,8 @@ class ExportOptions(QWidget):
         self._form.addRow("&Title", self.title)
         self._form.addRow("&Share of identities to test on", self.test_share)
         self._form.addRow(self.unidentified)
+        self._form.addRow(self.keep_metadata)
+        self._form.addRow(self.keep_paths)
         self._form.addRow(self.only_some)
         layout = column(self._heading, self._purpose, self._form, (self.identity_list, 1))
         layout.addStretch()
@@ -96,6 +100,8 @@ class ExportOptions(QWidget):
             "title": self.title.text().strip(),
             "test_share": self.test_share.value() / 100,
             "unidentified": self.unidentified.isChecked(),
+            "keep_metadata": self.keep_metadata.isChecked(),
+            "keep_paths": self.keep_paths.isChecked(),
             "identities": names if self.only_some.isChecked() else None,
         }
         return {option: values[option] for option in self._format.options}
