@@ -6,8 +6,7 @@ from random import Random
 
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
-from reid_desktop.demo.figure import Figure, Pen
-from reid_desktop.demo.people import Colour, Person, shade
+from reid_desktop.demo.people import Colour, Figure, Pen, Person, shade
 
 WIDTH, HEIGHT = 112, 224
 OVERSAMPLING = 2  # Pillow draws without anti-aliasing.

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Method = Literal["start", "average", "last", "published", "full"]
+MatchingMethod = Literal["start", "average", "last", "published", "full"]
 
-METHODS: dict[Method, str] = {
+METHODS: dict[MatchingMethod, str] = {
     "start": "Starting metric",
     "average": "Average metric",
     "last": "Last metric",

@@ -40,7 +40,6 @@ from reid_desktop.workflow.review import (
     history,
     judging,
     profiles,
-    suggestions,
 )
 from reid_desktop.workflow.review.candidates import Candidate, Filters
 from reid_desktop.workflow.summary import Summary, summarise
@@ -282,13 +281,13 @@ class Session:
         """This item's identity, its least typical item first."""
         return profiles.profile(self.workspace, self._row(key))
 
-    def suggestions(self, top: int = 100) -> list[suggestions.Suggestion]:
+    def suggestions(self, top: int = 100) -> list[profiles.Suggestion]:
         """Pairs of identities that may be one, the most alike first."""
-        return suggestions.suggestions(self.workspace, top)
+        return profiles.suggestions(self.workspace, top)
 
     def most_alike(self, key: str) -> list[profiles.Identity]:
         """The identities that are most like this item's."""
-        return suggestions.most_alike(self.workspace, self._row(key))
+        return profiles.most_alike(self.workspace, self._row(key))
 
     def name_of(self, key: str) -> str | None:
         return self.workspace.ledger.names.of(self._row(key))

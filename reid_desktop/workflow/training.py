@@ -12,7 +12,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress
 from reid_desktop.learning.axes import unit
-from reid_desktop.learning.ensemble.evidence import confirmed_labels, gather, occasions_of
+from reid_desktop.learning.ensemble.training_set import confirmed_labels, gather, occasions_of
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.space.working_space import fit_space
 from reid_desktop.storage.array_file import checksum, json_array, under
@@ -66,17 +66,18 @@ def _train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     catalogue, embedding = snapshot.catalogue, snapshot.learned.embedding
     require_size(catalogue)
     confirmed = require_identities(snapshot)
-    evidence = gather(*_groupings(snapshot), embedding.vectors, progress)
+    training_set = gather(*_groupings(snapshot), embedding.vectors, progress)
     progress("Fitting a wider working space", 0, 1)
     assert catalogue.kind
     features, cameras = catalogue.features, catalogue.cameras.codes
     wide = fit_space(features, cameras, catalogue.kind.blocks, WIDE_DIMENSIONS)
     parts = [
-        wide.linear(features[rows], cameras[rows]) for rows in in_blocks(catalogue, evidence.rows)
+        wide.linear(features[rows], cameras[rows])
+        for rows in in_blocks(catalogue, training_set.rows)
     ]
-    views = Views(embedding.vectors[evidence.rows], unit(np.vstack(parts)))
+    views = Views(embedding.vectors[training_set.rows], unit(np.vstack(parts)))
     found = compare(
-        evidence, views, snapshot.learned.metric, partial(_relearned, snapshot), progress
+        training_set, views, snapshot.learned.metric, partial(_relearned, snapshot), progress
     )
     adopted = best_method(found.accuracies)
     return Ensemble(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reid_desktop.workflow.review import suggestions
+from reid_desktop.workflow.review import profiles
 from tests.crowds import crowd
 
 
@@ -36,7 +36,7 @@ def test_a_stranger_comes_first_on_the_contact_sheet(session):
 def test_the_halves_of_a_person_are_suggested_first_however_they_are_blocked(halves, monkeypatch):
     found = pairs(halves)
     assert all(first[:3] == second[:3] for first, second in found[:6])
-    monkeypatch.setattr(suggestions, "SCORES_AT_ONCE", 100)
+    monkeypatch.setattr(profiles, "SCORES_AT_ONCE", 100)
     assert pairs(halves) == found
     assert halves.verdicts() == []
 

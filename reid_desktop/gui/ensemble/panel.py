@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from reid_desktop.domain.ensemble import METHODS, MIN_IDENTITIES, Method
+from reid_desktop.domain.ensemble import METHODS, MIN_IDENTITIES, MatchingMethod
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.ensemble.queue import ProposalQueue
 from reid_desktop.gui.results.export import ExportDialog
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 RANKS = 20
 HEIGHT_WITH_PLOT = 380
-LINES: dict[Method, tuple[str, Qt.PenStyle]] = {
+LINES: dict[MatchingMethod, tuple[str, Qt.PenStyle]] = {
     "start": ("muted", Qt.PenStyle.DotLine),
     "average": ("warning", Qt.PenStyle.DashDotLine),
     "last": ("good", Qt.PenStyle.DashLine),

@@ -9,7 +9,7 @@ from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command, ReactionGuard
 from reid_desktop.gui.widgets.basic import STRETCH, Dialog, EmptyState, button, column, label, row
-from reid_desktop.workflow.review.suggestions import Suggestion, suggestions
+from reid_desktop.workflow.review.profiles import Suggestion, suggestions
 
 
 class SuggestionsDialog(Dialog):

@@ -1,15 +1,17 @@
-"""The pool of weak models. Each places the items so that its distance is 1 − a dot product."""
+"""The pool of weak models, and scoring by them. Each makes its distance 1 − a dot product."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import eigh
 
 from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.progress import Progress
 from reid_desktop.learning.axes import unit
 from reid_desktop.learning.ensemble.neighbours import nearest, summed
+from reid_desktop.learning.ensemble.rmel import bilinear
 from reid_desktop.learning.hvil import Metric
 
 CHECKPOINTS = 8
@@ -88,3 +90,78 @@ def _among_neighbours(
         # 1 − √(1 − a)·√(1 − b) is close to the mean of a pair's hubness.
         placed[hubness] = np.sqrt(1 - neighbours.hubness())[nodes, None]
     return placed
+
+
+DIMENSIONS = 128
+ENOUGH_IDENTITIES = 256
+
+
+class Scatter(NamedTuple):
+    """How items vary within and between identities: (d, d) each, of trace 1 or nothing."""
+
+    within: Floats
+    between: Floats
+    freedom: int
+    """How many independent differences `within` was estimated from."""
+
+    @classmethod
+    def of(cls, vectors: Floats, people: Ints) -> Self:
+        """From (n, d) centred vectors and their (n,) identities, or -1."""
+        known = vectors[people >= 0]
+        _, labels, sizes = np.unique(people[people >= 0], return_inverse=True, return_counts=True)
+        means = summed(known, labels)
+        means /= sizes[:, None]
+        # The next individual may differ in ways that the confirmed ones do not.
+        trust = min(1, len(sizes) / ENOUGH_IDENTITIES) / 2
+        between = trust * _shape(means) + (1 - trust) * _shape(vectors)
+        return cls(_shape(known - means[labels]), between, max(len(labels) - len(sizes), 1))
+
+    def discriminant(self, shrinkage: float) -> Floats:
+        """The (d, ≤128) map that tells identities apart. Shrinkage keeps it near the cosine."""
+        width = len(self.within)
+        prior = shrinkage * np.sqrt(width / self.freedom)
+        within = (self.within + prior * np.eye(width) / width) / (1 + prior)
+        ratios, axes = eigh(self.between, within)
+        ratios = ratios[-DIMENSIONS:].clip(0)
+        mapping: Floats = axes[:, -DIMENSIONS:] * np.sqrt(ratios / (1 + ratios))
+        return mapping.astype(np.float32)
+
+
+def _shape(vectors: Floats) -> Floats:
+    moments = (vectors.T @ vectors).astype(np.float64)
+    return moments / max(float(np.trace(moments)), 1e-12)
+
+
+_BLOCK_PAIRS = 2**21
+
+
+class Placement(NamedTuple):
+    vectors: Sequence[Floats]
+    """(n, ·) under each of T weak models."""
+    factor: Floats
+    """(T, r)."""
+
+    def scores(self, searches: Iterable[Ints]) -> Iterator[Floats]:
+        """(n,) scores for each search's anchors: half their mean score, and half their best."""
+        for batch in self._batches(searches):
+            distances = pair_distances(self.vectors, np.concatenate(batch), slice(None))
+            scores = 1 - np.sqrt(bilinear(distances, self._unit_factor))
+            for own in np.split(scores, np.cumsum([len(anchors) for anchors in batch])[:-1]):
+                yield own[0] if len(own) == 1 else (own.mean(axis=0) + own.max(axis=0)) / 2
+
+    @property
+    def _unit_factor(self) -> Floats:
+        """Scaled so that a score reads like a cosine, and for a single metric is one."""
+        size = max(float(np.linalg.norm(self.factor.sum(axis=0))), 1e-12)
+        return (self.factor / size).astype(np.float32)
+
+    def _batches(self, searches: Iterable[Ints]) -> Iterator[list[Ints]]:
+        batch, pairs = [], 0
+        for anchors in searches:
+            batch.append(anchors)
+            pairs += len(anchors) * len(self.vectors[0])
+            if pairs >= _BLOCK_PAIRS:
+                yield batch
+                batch, pairs = [], 0
+        if batch:
+            yield batch

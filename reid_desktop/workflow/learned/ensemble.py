@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays, Floats, Ints, Mask
-from reid_desktop.domain.ensemble import METHODS, Method
+from reid_desktop.domain.ensemble import METHODS, MatchingMethod
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.evaluation import Accuracy
@@ -24,7 +24,7 @@ from reid_desktop.storage.record import Record
 from reid_desktop.workflow.learned.embedding import Embedding
 
 if TYPE_CHECKING:
-    from reid_desktop.learning.ensemble.placement import Placement
+    from reid_desktop.learning.ensemble.weak_models import Placement
 
 MAX_ITEMS = 2_000_000
 """Placed under the full ensemble, an item takes up to 2.6 KB of memory."""
@@ -37,8 +37,8 @@ class TrainingReport:
     time: datetime
     identities: int
     """How many confirmed identities it was trained on."""
-    adopted: Method
-    held_out: dict[Method, Accuracy]
+    adopted: MatchingMethod
+    held_out: dict[MatchingMethod, Accuracy]
 
     def __str__(self) -> str:
         lines = (
@@ -53,7 +53,7 @@ class TrainingReport:
 class Ensemble:
     """It carries its own working spaces, so it outlives a refit and can serve another session."""
 
-    def __init__(self, arrays: Arrays, method: Method | None = None) -> None:
+    def __init__(self, arrays: Arrays, method: MatchingMethod | None = None) -> None:
         """It ranks by `method`, or else by the one that training adopted."""
         self.arrays, self._method = arrays, method
         self._placed: tuple[tuple[int, int], Placement] | None = None
@@ -81,8 +81,7 @@ class Ensemble:
         self, catalogue: Catalogue, embedding: Embedding, tracks: Ints, progress: Progress
     ) -> "Placement":
         # SciPy takes longer to import than most sessions take to open.
-        from reid_desktop.learning.ensemble.placement import Placement
-        from reid_desktop.learning.ensemble.weak_models import Views, WeakModels
+        from reid_desktop.learning.ensemble.weak_models import Placement, Views, WeakModels
 
         require_size(catalogue)
         cameras = catalogue.cameras.codes

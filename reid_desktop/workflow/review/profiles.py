@@ -1,12 +1,14 @@
-"""Identities as the user looks them over: all in a list, or one with its least typical first."""
+"""Identities as the user looks them over: in a list, one by one, or as pairs that may be one."""
 
 from typing import NamedTuple
 
 import numpy as np
 from natsort import natsorted, ns
 
-from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.arrays import Floats, Ints
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
+from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.workflow.workspace import View
 
 
@@ -50,3 +52,73 @@ def profile(view: View, row: int) -> Profile:
         [members for track, members in tracks.items() if track != -1 and len(members) > 1],
         view.ledger.names.note(row),
     )
+
+
+MAX_IDENTITIES = 200_000
+"""For comparing every pair. One identity can be compared with any number."""
+
+SCORES_AT_ONCE = 2**23
+
+
+class Suggestion(NamedTuple):
+    first: Identity
+    second: Identity
+    score: float
+    """Higher is more alike. It orders suggestions and is no probability."""
+
+
+def suggestions(view: View, top: int = 100, progress: Progress = silent) -> list[Suggestion]:
+    """Each identity with the one most like it that nothing rules out; the most alike first."""
+    means = _Means(view)
+    count = len(means.members)
+    if count > MAX_IDENTITIES:
+        raise ReidError(f"Suggestions compare up to {MAX_IDENTITIES:,} identities, not {count:,}.")
+    pairs: dict[tuple[int, int], float] = {}
+    step = max(1, SCORES_AT_ONCE // max(count, 1))
+    for first in range(0, count, step):
+        progress("Comparing identities", first, count)
+        places = np.arange(first, min(first + step, count))
+        for place, scores in zip(places.tolist(), means.likeness(places), strict=True):
+            if np.isfinite(scores[partner := int(scores.argmax())]):
+                pairs[min(place, partner), max(place, partner)] = float(scores[partner])
+    best = sorted(pairs, key=pairs.__getitem__, reverse=True)[:top]
+    return [Suggestion(means.identity(a), means.identity(b), pairs[a, b]) for a, b in best]
+
+
+def most_alike(view: View, row: int) -> list[Identity]:
+    """All other identities, the most like this row's first, and those ruled out last."""
+    means = _Means(view)
+    own = int(means.place_of[row])
+    if own < 0:
+        raise ReidError(f"{view.catalogue.key(row)!r} is in no identity.")
+    order = np.argsort(-means.likeness(np.array([own]))[0], kind="stable")
+    return [means.identity(place) for place in order.tolist() if place != own]
+
+
+class _Means:
+    """Every identity as the mean of its items."""
+
+    def __init__(self, view: View) -> None:
+        named = view.ledger.names.all()
+        self._view, self._names, self.members = view, list(named), list(named.values())
+        self.place_of = np.full(len(view.catalogue), -1)
+        for place, rows in enumerate(self.members):
+            self.place_of[rows] = place
+        self._similarities = view.scorer().among(self.members)
+        junk = self.place_of[list(view.ledger.junk)]
+        junk_items = np.bincount(junk[junk >= 0], minlength=len(named))
+        self._is_junk = junk_items == [len(rows) for rows in self.members]
+
+    def identity(self, place: int) -> Identity:
+        return described(self._view, self._names[place], self.members[place])
+
+    def likeness(self, places: Ints) -> Floats:
+        """(m, k) cosines under the metric; minus infinity where two cannot be one."""
+        scores = self._similarities.of(places)
+        scores[:, self._is_junk] = scores[self._is_junk[places]] = -np.inf
+        for line, place in zip(scores, places.tolist(), strict=True):
+            own = self.members[place]
+            apart = [own, self._view.ledger.judged_different(own), self._view.catalogue.beside(own)]
+            ruled_out = self.place_of[np.concatenate(apart)]
+            line[ruled_out[ruled_out >= 0]] = -np.inf
+        return scores

@@ -15,7 +15,7 @@ BYSTANDERS = 4000
 _BLOCK = 8192
 
 
-class Evidence(NamedTuple):
+class TrainingSet(NamedTuple):
     """m items of a session."""
 
     rows: Ints
@@ -28,8 +28,8 @@ class Evidence(NamedTuple):
     tested: Mask
     """The items of the trial gallery."""
 
-    def take(self, places: Ints) -> "Evidence":
-        return Evidence._make(column[places] for column in self)
+    def take(self, places: Ints) -> "TrainingSet":
+        return TrainingSet._make(column[places] for column in self)
 
 
 def occasions_of(labels: Ints, cameras: Ints, tracks: Ints) -> Ints:
@@ -45,7 +45,7 @@ def confirmed_labels(labels: Ints, occasions: Ints) -> Ints:
 
 def gather(
     labels: Ints, cameras: Ints, tracks: Ints, vectors: Floats, progress: Progress
-) -> Evidence:
+) -> TrainingSet:
     """A sample of each confirmed identity, and the other items most like those tested."""
     random, occasions = np.random.default_rng(0), occasions_of(labels, cameras, tracks)
     chosen = random.permutation(confirmed_labels(labels, occasions))[:MAX_IDENTITIES]
@@ -62,7 +62,7 @@ def gather(
     firsts = rows[tested & (_turns(people[rows]) == 0)]
     others = _most_like(vectors[firsts], vectors, people < 0, progress)
     rows, tested = np.r_[rows, others], np.r_[tested, np.ones(len(others), dtype=bool)]
-    return Evidence(rows, people[rows], occasions[rows], cameras[rows], tracks[rows], tested)
+    return TrainingSet(rows, people[rows], occasions[rows], cameras[rows], tracks[rows], tested)
 
 
 def _most_like(examples: Floats, vectors: Floats, allowed: Mask, progress: Progress) -> Ints:
