@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
 from reid_desktop.domain.actions import Judge, Lesson
 from reid_desktop.learning.hvil import (
@@ -119,3 +119,17 @@ def test_top_rows_agrees_with_a_full_sort(seed, count, share):
     scores, allowed = rng.normal(size=20_000), rng.random(20_000) < share
     expected = [row for row in np.argsort(-scores) if allowed[row]][:count]
     assert top_rows(scores, allowed, count).tolist() == sorted(expected)
+
+
+@pytest.mark.parametrize(("width", "scale"), [(40, 1), (160, 1 / 4), (640, 1 / 16)])
+def test_a_match_takes_a_smaller_step_among_many_dimensions(width, scale):
+    vectors = np.eye(width, dtype=np.float32)[:3]
+    vectors[2] = 0.5 * vectors[0] + 0.75**0.5 * vectors[2]
+    metric = Metric(vectors, second_moments(vectors))
+    metric.learn(0, Judge(0, 1, "match", Lesson(ahead=1, among=3, violator=2)))
+    # The match is at distance 2 and the violator at 1; one item ahead is a loss of 1.
+    target, weight = 1 - 0.3 * scale, 3 * scale**0.5
+    expected = minimize_scalar(
+        lambda new: new / 2 - np.log(new / 2) + weight / 2 * (new - target) ** 2, bounds=(0.1, 2)
+    )
+    assert dense_distances(metric, 0)[1] == pytest.approx(expected.x, abs=1e-4)

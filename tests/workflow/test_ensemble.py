@@ -200,6 +200,14 @@ def test_on_the_same_items_a_models_metric_scores_as_it_did_at_home(trained, ses
         assert scores(session) != pytest.approx(scores(trained), abs=1e-2)
 
 
+def test_a_carried_over_metric_helps_with_new_people(trained, session, tmp_path):
+    model, probes = trained.export(tmp_path / "m.h5", format="model").path, newcomers()["keys"][::3]
+    with Session.create(tmp_path / "new.reid", model=model) as started:
+        for one in (started, session):
+            one.add_features(**newcomers())
+        assert rank1(started, probes) > rank1(session, probes) + 0.05
+
+
 def test_a_model_starts_a_new_session_with_its_ensemble(trained, tmp_path):
     model, probes = trained.export(tmp_path / "m.h5", format="model").path, newcomers()["keys"][::3]
     with Session.create(tmp_path / "new.reid", model=model) as started:
