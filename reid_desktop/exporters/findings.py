@@ -1,4 +1,4 @@
-"""What an export is about: identities, their sightings, and the ground for each."""
+"""What an export is about (identities, sightings, their grounds), and what it tells of itself."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -20,6 +20,17 @@ from reid_desktop.storage.catalogue import Catalogue
 Basis = Literal["match", "matched track", "split", "new", "named", "import", "track", ""]
 
 _DECIDED: Mapping[type, Basis] = {Judge: "match", Link: "split", Finish: "new", Name: "named"}
+
+
+class Written(NamedTuple):
+    summary: str
+    notes: tuple[str, ...] = ()
+    """What the user should know before passing the export on."""
+
+
+def remarks(counts: Mapping[str, int]) -> tuple[str, ...]:
+    """A note for each count that is not zero."""
+    return tuple(f"{what}: {number:,}." for what, number in counts.items() if number)
 
 
 class Ground(NamedTuple):

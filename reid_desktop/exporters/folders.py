@@ -6,9 +6,8 @@ from pathlib import Path, PurePosixPath
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress
 from reid_desktop.exporters.file_names import FileNames
-from reid_desktop.exporters.findings import Findings
+from reid_desktop.exporters.findings import Findings, Written, remarks
 from reid_desktop.exporters.pictures import Pictures, require_images
-from reid_desktop.exporters.result import Written, remarks
 from reid_desktop.exporters.tables import MANIFEST, write_manifest
 from reid_desktop.features.files import IMAGE_SUFFIXES
 

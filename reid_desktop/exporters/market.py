@@ -10,9 +10,8 @@ from natsort import natsorted
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.wording import counted
-from reid_desktop.exporters.findings import Findings, Sighting
+from reid_desktop.exporters.findings import Findings, Sighting, Written, remarks
 from reid_desktop.exporters.pictures import Pictures, require_images
-from reid_desktop.exporters.result import Written, remarks
 from reid_desktop.exporters.tables import write_manifest
 
 FOLDERS = {"train": "bounding_box_train", "test": "bounding_box_test", "query": "query"}

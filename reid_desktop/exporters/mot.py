@@ -14,8 +14,7 @@ from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.file_names import FileNames
-from reid_desktop.exporters.findings import Findings, Sighting
-from reid_desktop.exporters.result import Written, remarks
+from reid_desktop.exporters.findings import Findings, Sighting, Written, remarks
 from reid_desktop.exporters.tables import write_manifest
 
 Recording = tuple[str | None, str | None]

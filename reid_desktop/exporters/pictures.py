@@ -14,8 +14,7 @@ from PIL import ExifTags, Image
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
-from reid_desktop.exporters.findings import Findings, Sighting
-from reid_desktop.exporters.result import remarks
+from reid_desktop.exporters.findings import Findings, Sighting, remarks
 from reid_desktop.features.files import Unreadable, file_sha256, is_video
 from reid_desktop.features.images import FORMATS, crop, decode, read_image_file
 
@@ -23,7 +22,7 @@ Origin = Literal["original", "thumbnail", "none"]
 _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png"}
 
 
-class Picture(NamedTuple):
+class ImageFile(NamedTuple):
     data: bytes
     suffix: str
     origin: Origin = "original"
@@ -41,7 +40,7 @@ class Pictures:
 
     def of(
         self, sightings: Iterable[Sighting], progress: Progress
-    ) -> Iterator[tuple[Sighting, Picture]]:
+    ) -> Iterator[tuple[Sighting, ImageFile]]:
         """In the order of their sources, so that each file is read and each frame decoded once."""
         ordered = sorted(sightings, key=lambda s: (self._source(s), s.item.frame or 0))
         groups = groupby(ordered, self._source)
@@ -62,7 +61,7 @@ class Pictures:
         item = self._catalogue.item(sighting.row)
         return str(item.path), item.sha256 or ""
 
-    def _from_one_file(self, sightings: list[Sighting], progress: Progress) -> Iterator[Picture]:
+    def _from_one_file(self, sightings: list[Sighting], progress: Progress) -> Iterator[ImageFile]:
         items, done = [self._catalogue.item(sighting.row) for sighting in sightings], 0
         if (path := items[0].path) and items[0].sha256:
             cut = (
@@ -76,9 +75,9 @@ class Pictures:
                     yield picture
         for sighting in sightings[done:]:
             thumbnail = self._catalogue.thumbnail(sighting.row)
-            yield Picture(thumbnail, ".jpg", "thumbnail" if thumbnail else "none")
+            yield ImageFile(thumbnail, ".jpg", "thumbnail" if thumbnail else "none")
 
-    def _image(self, path: Path, items: list[Item]) -> Iterator[Picture]:
+    def _image(self, path: Path, items: list[Item]) -> Iterator[ImageFile]:
         data = read_image_file(path)
         if hashlib.sha256(data).hexdigest() != items[0].sha256:
             return
@@ -90,14 +89,14 @@ class Pictures:
         image = None
         for item in items:
             if can_copy and item.box is None:
-                yield Picture(self._redaction.image(data), suffix)
+                yield ImageFile(self._redaction.image(data), suffix)
             else:
                 image = image or decode(data, path, least_side)[0]
                 yield self._encoded(crop(image, item.box, path)[0], written)
 
     def _video(
         self, path: Path, sightings: list[Sighting], progress: Progress
-    ) -> Iterator[Picture]:
+    ) -> Iterator[ImageFile]:
         from reid_desktop.features.video import Video
 
         if file_sha256(path, progress) != sightings[0].item.sha256:
@@ -107,7 +106,7 @@ class Pictures:
                 frame = video.frame_of(sighting.item, self._catalogue.thumbnail(sighting.row))
                 yield self._encoded(crop(frame.image(), sighting.item.box, path)[0], ".jpg")
 
-    def _encoded(self, image: Image.Image, suffix: str) -> Picture:
+    def _encoded(self, image: Image.Image, suffix: str) -> ImageFile:
         file = io.BytesIO()
         if side := self._longest_side:
             small = image.copy()
@@ -117,7 +116,7 @@ class Pictures:
             image.save(file, "JPEG", quality=95, subsampling=0)
         else:
             image.save(file, "PNG")
-        return Picture(file.getvalue(), suffix)
+        return ImageFile(file.getvalue(), suffix)
 
 
 def require_images(findings: Findings) -> None:

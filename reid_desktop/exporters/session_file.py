@@ -10,8 +10,8 @@ from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.wording import counted
+from reid_desktop.exporters.findings import Written
 from reid_desktop.exporters.redaction import Redaction
-from reid_desktop.exporters.result import Written
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.exported import write_exported
 from reid_desktop.storage.record import Record

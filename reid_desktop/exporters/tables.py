@@ -1,6 +1,10 @@
 """The tables: sightings (also the manifest beside exported files), the log and proposals."""
 
+import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from reid_desktop.domain.ensemble import Proposal
@@ -8,11 +12,32 @@ from reid_desktop.domain.items import Box
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.verdicts import Decision
-from reid_desktop.exporters.findings import Findings, Sighting
+from reid_desktop.exporters.findings import Findings, Sighting, Written
 from reid_desktop.exporters.redaction import Redaction
-from reid_desktop.exporters.result import Written
-from reid_desktop.exporters.spreadsheet import Cell, write_csv
 from reid_desktop.storage.catalogue import Catalogue
+
+Cell = str | int | float | datetime | None
+
+ENCODING = "utf-8-sig"
+"""Without the byte order mark, Excel reads UTF-8 as the system's code page."""
+
+# Apostrophes in front count too, so that taking one off always gives the text back.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """A spreadsheet shows it as it was written, and never runs it. Only text is quoted."""
+    with path.open("w", encoding=ENCODING, errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_inert, row) for row in chain([header], rows))
+
+
+def _inert(cell: Cell) -> Cell:
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
 
 _LOG_HEADER = ("step", "time", "operator", "kind", "probe", "item", "detail", "in_force")
 

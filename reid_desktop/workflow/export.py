@@ -17,13 +17,12 @@ from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.drafts import ExportDraft
-from reid_desktop.exporters.findings import Findings
+from reid_desktop.exporters.findings import Findings, Written, remarks
 from reid_desktop.exporters.folders import write_folders
 from reid_desktop.exporters.market import write_market
 from reid_desktop.exporters.mot import write_mot
 from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.exporters.report import write_report
-from reid_desktop.exporters.result import Written, remarks
 from reid_desktop.exporters.session_file import write_session
 from reid_desktop.exporters.tables import write_log, write_proposals, write_sightings
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from reid_desktop.exporters.spreadsheet import write_csv
+from reid_desktop.exporters.tables import write_csv
 
 
 @pytest.mark.parametrize(

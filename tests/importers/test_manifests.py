@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from reid_desktop import ReidError
-from reid_desktop.exporters.spreadsheet import write_csv
+from reid_desktop.exporters.tables import write_csv
 from tests.importers.samples import BLUE, RED, looks_like, pictures, tile, write
 
 CLEAN = """path,role,camera,time,identity,x,y,width,height,note

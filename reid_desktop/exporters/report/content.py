@@ -8,7 +8,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Basis, Findings, Ground, Sighting
-from reid_desktop.exporters.pictures import Picture, Pictures
+from reid_desktop.exporters.pictures import ImageFile, Pictures
 
 MAX_SIGHTINGS = 20_000
 PICTURE_SIDE = 448
@@ -79,7 +79,7 @@ def _summary(sightings: Sequence[Sighting]) -> str:
     return summary
 
 
-def _exhibit(findings: Findings, sighting: Sighting, picture: Picture) -> Exhibit:
+def _exhibit(findings: Findings, sighting: Sighting, picture: ImageFile) -> Exhibit:
     item = sighting.item
     heading = [_clock(item.time) if item.time else None, item.camera and f"Camera: {item.camera}"]
     place = {"track": item.track, "frame": item.frame, "box": item.box and tuple(item.box)}
