@@ -142,7 +142,7 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
         verdicts={_judged(v, probe, own): v for v in session.verdicts(about=probe)},
         passed_over=len(np.unique(workspace.ledger.passed_over(row))),
         likely_missed=workspace.catalogue.keys(likely_missed(workspace, row)),
-        is_first=not session.can_undo,
+        is_first=not workspace.log.done,
     )
 
 

@@ -237,14 +237,6 @@ class Session:
     def redo(self) -> Decision | None:
         return self._gist(self.workspace.redo())
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self.workspace.log.done)
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self.workspace.log.undone)
-
     def verdicts(self, about: str | None = None) -> list[Verdict]:
         """Those in force, oldest first: all, or those on one item's identity."""
         ledger = self.workspace.ledger

@@ -239,7 +239,7 @@ def test_a_later_import_keeps_verdicts_and_ranks_as_if_all_came_at_once(people, 
 def test_a_mistake_names_its_cause_and_leaves_no_step(people, call, cause):
     with pytest.raises(ReidError, match=cause):
         call(people)
-    assert not people.can_undo
+    assert not people.workspace.log.done
 
 
 def test_an_open_session_serves_as_a_source(people, tmp_path):

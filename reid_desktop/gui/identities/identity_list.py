@@ -4,13 +4,12 @@ from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets.basic import ENTER_KEYS, accessible, column
+from reid_desktop.gui.widgets.basic import ENTER_KEYS, SearchField, column
 from reid_desktop.gui.widgets.rows import Row, RowList
 from reid_desktop.workflow.review.profiles import Identity
 
@@ -26,8 +25,7 @@ class IdentityList(QWidget):
     def __init__(self, bridge: Bridge, name: str, several: bool = False) -> None:
         super().__init__()
         self.identities: Sequence[Identity] = ()
-        self.search = accessible(QLineEdit(placeholderText="Find a name"), "Find a name")
-        self.search.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search = SearchField("Find a name")
         self.search.textChanged.connect(self._narrow)
         self.list = RowList[Identity](bridge, name, _row)
         if several:

@@ -37,6 +37,7 @@ WIDTHS = [270, 760, 290]
 
 class IdentitiesPanel(QWidget):
     review_requested = Signal(str)
+    report_requested = Signal(list)
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
@@ -230,10 +231,8 @@ class IdentitiesPanel(QWidget):
         EnlargedDialog(self.bridge, self.sheet).open()
 
     def _report(self) -> None:
-        from reid_desktop.gui.results.export import ExportDialog
-
         chosen = self.identity_list.list.selected() or [self._identity]
-        ExportDialog(self.bridge, self, "report", [one.name for one in chosen]).open()
+        self.report_requested.emit([one.name for one in chosen])
 
     def _retract(self) -> None:
         verdict = self.history.retractable()

@@ -1,9 +1,9 @@
 """The list of probes, with how each has ended."""
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.ledger import STATES
@@ -12,7 +12,13 @@ from reid_desktop.gui.captions import OUTCOMES, Mark, short_name
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets.actions import key_name
-from reid_desktop.gui.widgets.basic import ENTER_KEYS, accessible, button, column, tooltip
+from reid_desktop.gui.widgets.basic import (
+    SearchField,
+    accessible,
+    button,
+    column,
+    tooltip,
+)
 from reid_desktop.gui.widgets.tiles import Index
 from reid_desktop.workflow.page import find_probe
 
@@ -28,8 +34,7 @@ class ProbeList(QWidget):
         self._bridge = bridge
         self._model = _Probes(bridge, self)
         self._following = False
-        self.search = accessible(_SearchField(placeholderText="Find a probe"), "Find a probe")
-        self.search.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search = SearchField("Find a probe")
         self.search.returnPressed.connect(self._find)
         # A list view measures every row, which takes seconds for a million. A table does not.
         self.table = accessible(QTableView(showGrid=False, wordWrap=False), "Probes")
@@ -77,16 +82,6 @@ class ProbeList(QWidget):
             self.chosen.emit(key)
         else:
             self._bridge.said.emit(f"No probe has “{self.search.text()}” in its name.")
-
-
-class _SearchField(QLineEdit):
-    def event(self, event: QEvent) -> bool:
-        # Enter is otherwise taken as the key for the next probe.
-        if isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
-            event.accept()
-            if event.type() == QEvent.Type.ShortcutOverride:
-                return True
-        return super().event(event)
 
 
 class _Probes(QAbstractTableModel):

@@ -36,8 +36,8 @@ class Bridge(Worker):
         self.catalogue = session.workspace.catalogue
         self.thumbnails = Thumbnails(self.catalogue, self)
         self.unsaved = 0
-        self.can_undo, self.can_redo = session.can_undo, session.can_redo
         self._session = session
+        self._note_history()
         self._owner = ThreadPoolExecutor(1, "session")
         self._numbers = count()
         self._uncommitted: set[Job[Any]] = set()
@@ -93,7 +93,7 @@ class Bridge(Worker):
                 return change(self._session)
             finally:
                 catalogue = self._session.workspace.catalogue
-                self.can_undo, self.can_redo = self._session.can_undo, self._session.can_redo
+                self._note_history()
 
         def answer(future: Future[T]) -> None:
             self.unsaved -= 1
@@ -176,3 +176,7 @@ class Bridge(Worker):
         self._owner.shutdown()
         self._dispatcher.flush()
         self._session.close()
+
+    def _note_history(self) -> None:
+        log = self._session.workspace.log
+        self.can_undo, self.can_redo = bool(log.done), bool(log.undone)

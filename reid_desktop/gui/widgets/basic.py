@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -198,3 +199,18 @@ class EmptyState(QWidget):
     def say(self, title: str, advice: str) -> None:
         self._title.setText(title)
         self._advice.setText(advice)
+
+
+class SearchField(QLineEdit):
+    def __init__(self, name: str) -> None:
+        super().__init__(placeholderText=name)
+        self.setAccessibleName(name)
+        self.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+
+    def event(self, event: QEvent) -> bool:
+        # Enter would otherwise be taken as a command's key.
+        if isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
+            event.accept()
+            if event.type() == QEvent.Type.ShortcutOverride:
+                return True
+        return super().event(event)

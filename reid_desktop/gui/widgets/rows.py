@@ -3,18 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QEvent, QRect, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QPainter, QPen
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from reid_desktop.domain.verdicts import Decision, Verdict
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import PASSED_OVER, VERDICTS, Mark
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets.basic import tooltip
 from reid_desktop.gui.widgets.painting import paint_line, paint_mark, paint_picture, paint_rounded
-from reid_desktop.gui.widgets.tiles import Index
+from reid_desktop.gui.widgets.tiles import Index, ThumbnailView
 
 T = TypeVar("T")
 PADDING = 4
@@ -29,27 +28,19 @@ class Row(NamedTuple):
     struck_out: bool = False
 
 
-class RowList(QListView, Generic[T]):
+class RowList(ThumbnailView, Generic[T]):
     """`describe` is called only for the rows on screen."""
 
     moved = Signal()
     """The cursor is on another row."""
 
     def __init__(self, bridge: Bridge, name: str, describe: Callable[[T], Row]) -> None:
-        super().__init__()
+        super().__init__(bridge, name)
         self.things: Sequence[T] = ()
-        self.placeholder = ""
         self._describe = describe
-        self._titles = QStringListModel(self)
-        self.setModel(self._titles)
         self.setItemDelegate(_RowPainter(bridge, self._row, self))
-        self.setAccessibleName(name)
-        self.setUniformItemSizes(True)
-        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.selectionModel().currentChanged.connect(self.moved)
-        bridge.thumbnails.decoded.connect(self._repaint)
 
     @property
     def place(self) -> int:
@@ -58,13 +49,12 @@ class RowList(QListView, Generic[T]):
     def show_things(self, things: Sequence[T], titles: Sequence[str]) -> None:
         """`titles` are for screen readers. The cursor is cleared, and the scroll position stays."""
         self.things = things
-        self._titles.setStringList(titles)
-        self.executeDelayedItemsLayout()
+        self._show_names(titles)
 
     def go_to(self, place: int, reveal: bool = True) -> None:
         """To this row, or the last if there are fewer."""
         self.setAutoScroll(reveal)
-        self.setCurrentIndex(self._titles.index(min(place, len(self.things) - 1)))
+        self.setCurrentIndex(self._names.index(min(place, len(self.things) - 1)))
         self.setAutoScroll(True)
 
     def current(self) -> T | None:
@@ -73,35 +63,17 @@ class RowList(QListView, Generic[T]):
     def selected(self) -> list[T]:
         return [self.things[place] for place in sorted(i.row() for i in self.selectedIndexes())]
 
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, and must not move the cursor."""
-
     def focusInEvent(self, event: QFocusEvent) -> None:
         if self.place < 0 and event.reason() == Qt.FocusReason.TabFocusReason:
             self.go_to(0)
         super().focusInEvent(event)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.things:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(colours.muted)
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect(), flags, self.placeholder)
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent):
-            return super().viewportEvent(event)
-        if (place := self.indexAt(event.pos()).row()) >= 0:
-            keys, title, detail, *_ = self._row(place)
-            QToolTip.showText(event.globalPos(), tooltip("\n".join([title, detail, *keys])), self)
-        return True
+    def _tooltip(self, place: int) -> str:
+        keys, title, detail, *_ = self._row(place)
+        return "\n".join([title, detail, *keys])
 
     def _row(self, place: int) -> Row:
         return self._describe(self.things[place])
-
-    def _repaint(self) -> None:
-        self.viewport().update()
 
 
 class _RowPainter(QStyledItemDelegate):

@@ -51,41 +51,72 @@ class Tile(NamedTuple):
     """Of its identity. It takes the camera's place, but for a track, which one camera saw."""
 
 
-class TileGrid(QListView):
+class ThumbnailView(QListView):
+    """A list that a delegate paints from thumbnails. Its model holds only the accessible names."""
+
+    def __init__(self, bridge: Bridge, name: str) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.bridge = bridge
+        self.placeholder = ""
+        self._names = QStringListModel(self)
+        self.setModel(self._names)
+        self.setAccessibleName(name)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        bridge.thumbnails.decoded.connect(self.viewport().update)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here, and must not move the cursor."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._names.rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(colours.muted)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self.placeholder)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        place = self.indexAt(event.pos()).row()
+        text = self._tooltip(place) if place >= 0 else ""
+        QToolTip.showText(event.globalPos(), text and tooltip(text), self)
+        return True
+
+    def _tooltip(self, place: int) -> str:
+        raise NotImplementedError
+
+    def _show_names(self, names: Sequence[str]) -> None:
+        self._names.setStringList(names)
+        self.executeDelayedItemsLayout()
+
+
+class TileGrid(ThumbnailView):
     """`side` is that of a square picture; other shapes get the same area."""
 
     focused = Signal()
 
     def __init__(self, bridge: Bridge, name: str, side: int = 110, captioned: bool = True) -> None:
-        super().__init__()
-        self.bridge = bridge
+        super().__init__(bridge, name)
         self.tiles: Sequence[Tile] = ()
-        self.placeholder = ""
         self._side, self._captioned = side, captioned
-        self._names = QStringListModel(self)
         self._painter = _TilePainter(self)
-        self.setModel(self._names)
         self.setItemDelegate(self._painter)
-        self.setAccessibleName(name)
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setUniformItemSizes(True)
-        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.verticalScrollBar().setEnabled(False)
         self.verticalScrollBar().rangeChanged.connect(self._offer_scrolling)
-        bridge.thumbnails.decoded.connect(self._repaint)
         bridge.thumbnails.reshaped.connect(self._shape)
         self._shape()
 
     def show_tiles(self, tiles: Iterable[Tile]) -> None:
         """Replace the tiles and clear the selection. The scroll position stays."""
         self.tiles = tuple(tiles)
-        self._names.setStringList([tile.key for tile in self.tiles])
-        self.executeDelayedItemsLayout()
+        self._show_names([tile.key for tile in self.tiles])
 
     def selected_keys(self) -> list[str]:
         places = sorted(index.row() for index in self.selectedIndexes())
@@ -120,42 +151,23 @@ class TileGrid(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._shape()
 
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, and must not move the cursor."""
-
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
         if event.reason() in BY_KEYBOARD and not self.selectedIndexes():
             self.select(tile.key for tile in self.tiles[:1])
         self.focused.emit()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.tiles:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(colours.muted)
-                painter.drawText(
-                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder
-                )
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._shape()
         super().resizeEvent(event)
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent):
-            return super().viewportEvent(event)
-        place = self.indexAt(event.pos()).row()
-        item = self.bridge.item(self.tiles[place].key) if place >= 0 else None
-        QToolTip.showText(event.globalPos(), tooltip(captions.details(item)) if item else "", self)
-        return True
+    def _tooltip(self, place: int) -> str:
+        item = self.bridge.item(self.tiles[place].key)
+        return captions.details(item) if item else ""
 
     def _offer_scrolling(self, least: int, most: int) -> None:
         """The bar keeps its room, or the tiles would change size as it comes and goes."""
         self.verticalScrollBar().setEnabled(most > least)
-
-    def _repaint(self) -> None:
-        self.viewport().update()
 
     def _shape(self) -> None:
         """Size the tiles so that a whole number of them fills the width."""

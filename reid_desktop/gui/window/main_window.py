@@ -1,6 +1,6 @@
 """The main window and its commands. A tab or a dialog is imported only when it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -115,6 +115,7 @@ class MainWindow(QWidget):
 
         panel = IdentitiesPanel(self.bridge)
         panel.review_requested.connect(self.review_probe)
+        panel.report_requested.connect(self._export)
         return panel
 
     def _ensemble_tab(self) -> QWidget:
@@ -276,10 +277,10 @@ class MainWindow(QWidget):
         if self.review:
             self.review.return_to(decision)
 
-    def _export(self) -> None:
+    def _export(self, identities: Sequence[str] = ()) -> None:
         from reid_desktop.gui.results.export import ExportDialog
 
-        ExportDialog(self.bridge, self).open()
+        ExportDialog(self.bridge, self, chosen=identities).open()
 
     def _merge(self) -> None:
         from reid_desktop.gui.results.teamwork import ColleagueDialog
