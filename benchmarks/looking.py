@@ -60,7 +60,7 @@ class Forgetful(Product):
     probe = None
 
     def rank(self, probe, top):
-        while probe != self.probe and self.session.can_undo:
+        while probe != self.probe and self.session.workspace.log.done:
             self.session.undo()
         self.probe = probe
         return super().rank(probe, top)

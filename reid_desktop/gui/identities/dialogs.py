@@ -12,16 +12,7 @@ from reid_desktop.gui.identities.pair import Pair, Strip
 from reid_desktop.gui.identities.timeline import instant
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command
-from reid_desktop.gui.widgets.basic import (
-    STRETCH,
-    Dialog,
-    accessible,
-    button,
-    card,
-    column,
-    label,
-    row,
-)
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, accessible, button, card, label, row
 from reid_desktop.gui.widgets.tiles import Tile
 from reid_desktop.workflow.review.curation import MAX_NAME
 from reid_desktop.workflow.review.profiles import Identity
@@ -38,7 +29,7 @@ class RenameDialog(Dialog):
         self._waiting = False
         self.name = accessible(QLineEdit(name or "", maxLength=MAX_NAME), "Name")
         self.name.selectAll()
-        self.setLayout(column(label("Name"), self.name, self.buttons(verb), margin=16))
+        self.lay_out(label("Name"), self.name, self.buttons(verb))
         self.setMinimumWidth(380)
 
     def accept(self) -> None:
@@ -77,15 +68,11 @@ class ClashDialog(Dialog):
         self.keep.setEnabled(name != clash.name)
         other = button("Choose another name", self.reject)
         other.setDefault(True)
-        self.setLayout(
-            column(
-                label("Are they one?", "figure"),
-                label(f"Another identity is already called “{clash.name}”.", wrap=True),
-                self.pair,
-                row(other, STRETCH, self.keep, self.merge),
-                margin=16,
-                spacing=12,
-            )
+        self.lay_out(
+            label("Are they one?", "figure"),
+            label(f"Another identity is already called “{clash.name}”.", wrap=True),
+            self.pair,
+            row(other, STRETCH, self.keep, self.merge),
         )
         other.setFocus()
         self.pair.judged.connect(self.accept)
@@ -115,7 +102,7 @@ class NoteDialog(Dialog):
         commands = Actions(self, save=Command("Save", self.accept, ("Ctrl+Enter", "Ctrl+Return")))
         closing = row(STRETCH, button("Cancel", self.reject), commands.button("save", "primary"))
         advice = label("It goes into reports and tables.", "muted")
-        self.setLayout(column(self.text, advice, closing, margin=16))
+        self.lay_out(self.text, advice, closing)
         self.resize(480, 240)
 
     def accept(self) -> None:
@@ -137,13 +124,8 @@ class MergeDialog(Dialog):
         self.merge.setDefault(True)
         choice = card(label("Merge with, most alike first", "muted"), self.identity_list, margin=10)
         choice.setFixedWidth(260)
-        self.setLayout(
-            column(
-                row(choice, (self.pair, 1)),
-                row(STRETCH, button("Cancel", self.reject), self.merge),
-                margin=16,
-                spacing=12,
-            )
+        self.lay_out(
+            row(choice, (self.pair, 1)), row(STRETCH, button("Cancel", self.reject), self.merge)
         )
         self.identity_list.moved.connect(self._compare)
         self.pair.shown.connect(self._enable)
@@ -181,13 +163,10 @@ class CutDialog(Dialog):
         self.start.valueChanged.connect(self._preview)
         self.halves = Strip(bridge, "Before the cut"), Strip(bridge, "The new track")
         question = f"Someone else from {'frame' if self._has_frames else 'image'}"
-        self.setLayout(
-            column(
-                row(label(question), self.start, label("on"), STRETCH),
-                *self.halves,
-                self.buttons("Cut"),
-                margin=16,
-            )
+        self.lay_out(
+            row(label(question), self.start, label("on"), STRETCH),
+            *self.halves,
+            self.buttons("Cut"),
         )
         self.setMinimumWidth(680)
         self._preview()

@@ -119,7 +119,7 @@ class EnlargedDialog(Dialog):
             close=Command("Close", self.accept, ("Space",)),
         )
         *moves, close = map(commands.button, ("back", "on", "closer", "farther", "close"))
-        self.setLayout(column((row(*self.sides), 1), row(*moves, STRETCH, close), margin=12))
+        self.lay_out((row(*self.sides), 1), row(*moves, STRETCH, close))
         self.resize(sheet.window().size() * 0.85)
         for side in self.sides:
             self.finished.connect(side.loader.close)

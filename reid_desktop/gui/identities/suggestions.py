@@ -8,7 +8,7 @@ from reid_desktop.domain.actions import Kind
 from reid_desktop.gui.identities.pair import Pair
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command, ReactionGuard
-from reid_desktop.gui.widgets.basic import STRETCH, Dialog, EmptyState, button, column, label, row
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, EmptyState, button, label, row
 from reid_desktop.workflow.review.profiles import Suggestion, suggestions
 
 
@@ -28,17 +28,13 @@ class SuggestionsDialog(Dialog):
         self.count = label(look="muted")
         self.commands = self._commands()
         made = self.commands.button
-        self.setLayout(
-            column(
-                row(label("Are these one?", "figure"), STRETCH, self.count),
-                self._pages,
-                row(
-                    *(button("Close", self.reject), made("undo"), STRETCH),
-                    *(made("skip"), made("different"), made("merge", "primary")),
-                ),
-                margin=16,
-                spacing=12,
-            )
+        self.lay_out(
+            row(label("Are these one?", "figure"), STRETCH, self.count),
+            self._pages,
+            row(
+                *(button("Close", self.reject), made("undo"), STRETCH),
+                *(made("skip"), made("different"), made("merge", "primary")),
+            ),
         )
         self.pair.shown.connect(self._check)
         self.pair.judged.connect(self._note_decision)

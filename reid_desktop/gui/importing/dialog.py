@@ -17,7 +17,7 @@ from reid_desktop.gui.importing.preview import SOURCES, PreviewPane, ReportDialo
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.manager import SessionManager
 from reid_desktop.gui.session.worker import Task
-from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, column, label, row
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, label, row
 from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import show_error
 from reid_desktop.importers.source import OptionNeeded
@@ -69,7 +69,7 @@ class ImportDialog(Dialog):
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setFixedWidth(FORM_WIDTH)
-        self._lay_out()
+        self._arrange()
         self._start_over()
         if source:
             self.source.show_path(source)
@@ -91,20 +91,16 @@ class ImportDialog(Dialog):
             self._manager.create(target, start)
         super().accept()
 
-    def _lay_out(self) -> None:
+    def _arrange(self) -> None:
         buttons = self.buttons("Import")
         self.confirm = buttons.buttons()[0]
         saving = (
             (STRETCH,) if self._manager.bridge else (label(self.target.title), (self.target, 1))
         )
-        self.setLayout(
-            column(
-                row(label("Source", "heading"), (self.source, 1)),
-                (row(self._scroll, (self.pane, 1), spacing=12), 1),
-                row(*saving, buttons, spacing=12),
-                margin=16,
-                spacing=12,
-            )
+        self.lay_out(
+            row(label("Source", "heading"), (self.source, 1)),
+            (row(self._scroll, (self.pane, 1), spacing=12), 1),
+            row(*saving, buttons, spacing=12),
         )
         self.resize(1120, 620)
 

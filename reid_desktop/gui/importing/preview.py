@@ -17,15 +17,7 @@ from PySide6.QtWidgets import (
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Skipped
 from reid_desktop.gui.theme import icon
-from reid_desktop.gui.widgets.basic import (
-    Dialog,
-    EmptyState,
-    accessible,
-    card,
-    column,
-    label,
-    tooltip,
-)
+from reid_desktop.gui.widgets.basic import Dialog, EmptyState, accessible, card, label, tooltip
 from reid_desktop.workflow.importing.intake import ImportReport, remarks
 from reid_desktop.workflow.importing.preview import Preview
 
@@ -50,7 +42,7 @@ class ReportDialog(Dialog):
         self.remarks = Remarks()
         summary = label(report.summary, "figure", wrap=True)
         buttons = self.buttons("Close", cancel=False)
-        self.setLayout(column(summary, (self.remarks, 1), buttons, margin=20, spacing=12))
+        self.lay_out(summary, (self.remarks, 1), buttons)
         self.remarks.show_remarks(report.notes, report.skipped)
         self.setMinimumWidth(620)
 

@@ -25,7 +25,7 @@ from reid_desktop.features.images import load_image
 from reid_desktop.gui.importing.fields import Text
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets.basic import STRETCH, Dialog, column, label, row
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, label, row
 from reid_desktop.workflow.importing.importing import ProbeImportJob
 from reid_desktop.workflow.originals import PASTED_NAME, pasted_folder
 from reid_desktop.workflow.workspace import Workspace
@@ -149,14 +149,11 @@ class ProbeDialog(Dialog):
         advice = "Arrow keys move the box; with Shift they resize it."
         if path is None:
             advice += f" The picture will be kept beside the session, in “{self._pasted.name}”."
-        self.setLayout(
-            column(
-                label("Drag a tight box around who you are looking for", "heading"),
-                label(advice, "muted", wrap=True),
-                (self.canvas, 1),
-                row(label("Camera"), self.camera, self._size, STRETCH, self.buttons("Search")),
-                margin=16,
-            )
+        self.lay_out(
+            label("Drag a tight box around who you are looking for", "heading"),
+            label(advice, "muted", wrap=True),
+            (self.canvas, 1),
+            row(label("Camera"), self.camera, self._size, STRETCH, self.buttons("Search")),
         )
         self.resize(860, 620)
         self._describe_box()

@@ -147,17 +147,13 @@ class ExportDialog(Dialog):
     def _arrange(self) -> None:
         formats = card(self.formats, margin=6)
         formats.setFixedWidth(220)
-        self.setLayout(
-            column(
-                (row(formats, (card(self.options), 1)), 1),
-                row(label("Export to"), (self.target, 1), button("&Browse…", self._browse)),
-                self.progress,
-                self.outcome,
-                self.problem,
-                row(self.reveal, STRETCH, button("Close", self.reject), self.start),
-                margin=16,
-                spacing=10,
-            )
+        self.lay_out(
+            (row(formats, (card(self.options), 1)), 1),
+            row(label("Export to"), (self.target, 1), button("&Browse…", self._browse)),
+            self.progress,
+            self.outcome,
+            self.problem,
+            row(self.reveal, STRETCH, button("Close", self.reject), self.start),
         )
         self.resize(780, 560)
 

@@ -72,7 +72,7 @@ class DisagreementsDialog(Dialog):
         self._pages.addWidget(self.empty)
         made = self.commands.button
         closing = button("Close", self.reject), made("undo"), STRETCH, made("accept"), made("keep")
-        self.setLayout(column(self._pages, row(*closing), margin=16, spacing=12))
+        self.lay_out(self._pages, row(*closing))
         self.resize(940, self.sizeHint().height())
         self.list.setFocus()
 
@@ -135,14 +135,10 @@ class ColleagueDialog(Dialog):
             "contradict yours are listed for you to settle. Their session is not changed, and "
             "Undo takes the decisions back."
         )
-        self.setLayout(
-            column(
-                label(self.windowTitle(), "figure"),
-                label(advice, wrap=True),
-                row(self.folder, self.file, STRETCH, button("Cancel", self.reject)),
-                margin=20,
-                spacing=12,
-            )
+        self.lay_out(
+            label(self.windowTitle(), "figure"),
+            label(advice, wrap=True),
+            row(self.folder, self.file, STRETCH, button("Cancel", self.reject)),
         )
 
     def _choose_folder(self) -> None:

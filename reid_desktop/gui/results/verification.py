@@ -5,15 +5,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.basic import (
-    STRETCH,
-    Dialog,
-    IconLabel,
-    accessible,
-    column,
-    label,
-    row,
-)
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, IconLabel, accessible, label, row
 from reid_desktop.workflow.session import Session
 from reid_desktop.workflow.verify import Verification
 
@@ -50,6 +42,6 @@ class VerifiedDialog(Dialog):
         )
         self.problems.setTabChangesFocus(True)
         heading, closing = row(sign, self.verdict, STRETCH), self.buttons("Close", cancel=False)
-        self.setLayout(column(heading, self.checked, self.problems, closing, margin=20, spacing=12))
+        self.lay_out(heading, self.checked, self.problems, closing)
         self.problems.setVisible(bool(found.problems))
         self.setMinimumWidth(640 if found.problems else 440)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDateTimeEdit, QFormLayout, QMenu, QWidget
 
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.basic import Dialog, column, literal, menu_button, row
+from reid_desktop.gui.widgets.basic import Dialog, literal, menu_button, row
 from reid_desktop.workflow.page import ANY_TIME, Period, Scope
 from reid_desktop.workflow.session import Session
 
@@ -113,7 +113,7 @@ class PeriodDialog(Dialog):
         form = QFormLayout()
         form.addRow("&From", self.since)
         form.addRow("&To", self.until)
-        self.setLayout(column(form, self.buttons("Filter"), margin=20, spacing=16))
+        self.lay_out(form, self.buttons("Filter"))
         self.accepted.connect(lambda: on_chosen(self._period()))
 
     def _period(self) -> Period:

@@ -12,13 +12,7 @@ from reid_desktop.gui.captions import OUTCOMES, Mark, short_name
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets.actions import key_name
-from reid_desktop.gui.widgets.basic import (
-    SearchField,
-    accessible,
-    button,
-    column,
-    tooltip,
-)
+from reid_desktop.gui.widgets.basic import SearchField, accessible, button, column, tooltip
 from reid_desktop.gui.widgets.tiles import Index
 from reid_desktop.workflow.page import find_probe
 

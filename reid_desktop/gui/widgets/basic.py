@@ -136,6 +136,9 @@ class Dialog(QDialog):
             fit_to_screen(self, self.size())
         super().open()
 
+    def lay_out(self, *parts: Part) -> None:
+        self.setLayout(column(*parts, margin=16, spacing=12))
+
     def buttons(self, verb: str, cancel: bool = True) -> QDialogButtonBox:
         """The closing row, in the platform's order. Enter accepts."""
         box, confirm = QDialogButtonBox(), button(verb, self.accept, look="primary")

@@ -8,7 +8,7 @@ from reid_desktop.domain.verdicts import Contradiction, Verdict
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import VERDICTS
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, card, column, label, row
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, card, label, row
 from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 
 SHOWN = 2
@@ -35,16 +35,12 @@ class ContradictionDialog(Dialog):
         self.overrule = button("&Overrule", self.accept, look="danger")
         self.keep = button("&Keep things as they are", self.reject, look="primary")
         self.keep.setDefault(True)
-        self.setLayout(
-            column(
-                label(self.windowTitle(), "figure"),
-                label(str(conflict), wrap=True),
-                row(*sides, STRETCH),
-                label(advice, "muted", wrap=True),
-                row(STRETCH, self.overrule, self.keep),
-                margin=20,
-                spacing=12,
-            )
+        self.lay_out(
+            label(self.windowTitle(), "figure"),
+            label(str(conflict), wrap=True),
+            row(*sides, STRETCH),
+            label(advice, "muted", wrap=True),
+            row(STRETCH, self.overrule, self.keep),
         )
         self.keep.setFocus()
         self.accepted.connect(on_overrule)

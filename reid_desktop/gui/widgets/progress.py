@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from reid_desktop.gui.session.worker import Task
-from reid_desktop.gui.widgets.basic import Dialog, button, column, label, row
+from reid_desktop.gui.widgets.basic import Dialog, button, label, row
 
 BAR_STEPS = 1000  # The bar counts in 32 bits, and a total may be in bytes.
 
@@ -48,7 +48,7 @@ class JobDialog(Dialog):
         super().__init__(parent, job.title)
         self.setMinimumWidth(520)
         self._progress = JobProgress()
-        self.setLayout(column(label(job.title, "heading"), self._progress, margin=20))
+        self.lay_out(label(job.title, "heading"), self._progress)
         self._progress.follow(job)
         job.finished.connect(self.accept)
 

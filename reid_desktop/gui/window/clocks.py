@@ -54,16 +54,12 @@ class ClocksDialog(Dialog):
         scroller.setWidget(sheet)
         zones = "Times that name a zone are converted to this one. Others are taken to be in it."
         advice = "If a clock ran two minutes fast, add -120. The recorded times are kept."
-        self.setLayout(
-            column(
-                row(label("Time zone"), (self.zone, 1)),
-                label(zones, "muted", wrap=True),
-                label(advice, wrap=True),
-                scroller,
-                self.buttons("Apply"),
-                margin=20,
-                spacing=12,
-            )
+        self.lay_out(
+            row(label("Time zone"), (self.zone, 1)),
+            label(zones, "muted", wrap=True),
+            label(advice, wrap=True),
+            scroller,
+            self.buttons("Apply"),
         )
         self.accepted.connect(self._apply)
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFormLayout, QMenu, QMenuBar, QScrollArea, QSizePo
 from reid_desktop.gui import theme
 from reid_desktop.gui.preferences import APPEARANCE, recent_sessions
 from reid_desktop.gui.widgets.actions import Actions, key_name
-from reid_desktop.gui.widgets.basic import STRETCH, Dialog, card, column, label, literal, row
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, card, label, literal, row
 from reid_desktop.gui.widgets.messages import inform, log_file
 from reid_desktop.version import __version__
 
@@ -29,7 +29,7 @@ class ShortcutsDialog(Dialog):
         sheet.setLayout(row(*(_table(title, keys) for title, keys in groups.items())))
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(sheet)
-        self.setLayout(column(scroller, self.buttons("Close", cancel=False), margin=12))
+        self.lay_out(scroller, self.buttons("Close", cancel=False))
         self.resize(sheet.sizeHint().grownBy(QMargins(20, 36, 20, 36)).boundedTo(window.size()))
 
 
