@@ -67,5 +67,6 @@ for command in (
     ranking.train,
     sessions.erase,
     sessions.verify,
+    sessions.recover,
 ):
     main.add_command(command)

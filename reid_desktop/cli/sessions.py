@@ -1,4 +1,4 @@
-"""The commands on a session as a whole: `info`, `demo`, `merge`, `verify` and `erase`."""
+"""The commands on a session as a whole: `info`, `demo`, `merge`, `verify`, `recover`, `erase`."""
 
 import sys
 from dataclasses import asdict
@@ -114,6 +114,18 @@ def verify(path: Path, as_json: bool) -> None:
             click.echo(f"Originals that have moved or gone: {found.missing_originals:,}.")
     if found.problems:
         raise ReidError(f"{path} did not pass: {found.problems[0]}")
+
+
+@click.command()
+@session_argument
+def recover(path: Path) -> None:
+    """Make a session with a damaged or mismatched journal open again.
+
+    Every decision that can be read is kept. The original files go into SESSION/set-aside.
+    """
+    from reid_desktop.workflow.session import Session
+
+    click.echo("\n".join(Session.recover(path)))
 
 
 @click.command()

@@ -21,6 +21,17 @@ class DamagedFile(ReidError):
         super().__init__(f"{path} is damaged: {cause}.")
 
 
+class NeedsRecovery(ReidError):
+    """A session that does not open as it is, but that `Session.recover` can carry on from."""
+
+    def __init__(self, session: Path, cause: str) -> None:
+        super().__init__(
+            f'{cause} `reid-desktop recover "{session}"` carries on from what can be read, and '
+            "deletes nothing."
+        )
+        self.cause = cause
+
+
 @contextmanager
 def file_errors(verb: str, path: Path) -> Iterator[None]:
     """Turn what the system refuses into 'Cannot <verb> <path>: <cause>.'"""

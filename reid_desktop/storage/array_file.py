@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -19,7 +20,7 @@ from reid_desktop.storage.hdf5 import datasets, open_guarded
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BLOCK_VALUES = 1 << 22
 SMALLEST_MAPPED = 1 << 22
 """A mapped file holds a descriptor open, and many small imports would use them all up."""
@@ -34,11 +35,11 @@ class Rows(Protocol):
     def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Rows]) -> None:
-    """Write or replace the file atomically."""
+def write_arrays(path: Path, arrays: Mapping[str, Rows]) -> int:
+    """Write or replace the file atomically, in a folder that exists. Returns its digest."""
     # HDF5 1.8's layout checksums its own structure; alignment keeps mapped arrays fast.
     options = {"libver": ("v108", "v108"), "alignment_threshold": 256, "alignment_interval": 64}
-    with replacing(path) as draft, draft.open("w+b") as stream:
+    with replacing(path, make_folders=False) as draft, draft.open("w+b") as stream:
         # HDF5 cannot recover from a failed write, so it only lays the file out, in a sparse file.
         with h5py.File(stream, "w", **options) as file:
             file.attrs["reid_format"] = FORMAT_VERSION
@@ -50,10 +51,15 @@ def write_arrays(path: Path, arrays: Mapping[str, Rows]) -> None:
             for block in _blocks(array):
                 digest.update(block)
                 stream.write(block)
-            checksums[name] = np.uint64(digest.intdigest())
+            checksums[name] = digest.intdigest()
         with h5py.File(stream, "r+", **options) as file:
             for name, checksum in checksums.items():
-                file[name].attrs.modify("xxh3", checksum)
+                file[name].attrs.modify("xxh3", np.uint64(checksum))
+    return _digest(checksums)
+
+
+def _digest(checksums: Mapping[str, int]) -> int:
+    return xxhash.xxh3_64_intdigest(msgspec.json.encode(checksums, order="sorted"))
 
 
 def _reserve(file: h5py.File, name: str, array: Rows) -> int:
@@ -82,26 +88,29 @@ def whole(array: Rows) -> NDArray[Any]:
 class ArrayFile(Arrays):
     """A file's arrays, read-only and from any thread. Each is checked when first asked for."""
 
-    def __init__(self, path: Path, *, replaceable: bool = True) -> None:
+    def __init__(self, path: Path, *, may_map: bool = True) -> None:
+        """Windows cannot replace a file that is mapped."""
         self.path = path
         self._checked: set[str] = set()
         self._arrays: dict[str, NDArray[Any]] = {}
         self._checksums: dict[str, int] = {}
         with file_errors("read", path):
-            while not self._load(replaceable):
+            while not self._load(may_map):
                 pass
+        self.digest = _digest(self._checksums)
+        """Equal for files with equal arrays, and known without reading them."""
 
-    def _load(self, replaceable: bool) -> bool:
+    def _load(self, may_map: bool) -> bool:
         """False if a writer replaced the file meanwhile."""
         before = self.path.stat()
-        # Windows cannot replace a file that is mapped.
-        mapped = before.st_size >= SMALLEST_MAPPED and not (replaceable and os.name == "nt")
+        mapped = may_map and before.st_size >= SMALLEST_MAPPED
+        self._mapped = before if mapped else None
         data = np.memmap(self.path, mode="r") if mapped else np.fromfile(self.path, np.uint8)
         data.flags.writeable = False
         with open_guarded(self.path) as file:
             if not os.path.samestat(before, self.path.stat()):
                 return False
-            self._check_version(file.attrs.get("reid_format"))
+            self.version = self._checked_version(file.attrs.get("reid_format"))
             for name, dataset in datasets(file, self.path).items():
                 offset = dataset.id.get_offset() if dataset.size else 0
                 if offset is None or dataset.dtype.kind not in "biufS":
@@ -110,7 +119,7 @@ class ArrayFile(Arrays):
                 self._checksums[name] = int(dataset.attrs["xxh3"])
         return True
 
-    def _check_version(self, version: Any) -> None:
+    def _checked_version(self, version: Any) -> int:
         if version is None:
             raise ReidError(f"{self.path} was not written by ReID Desktop.")
         if version > FORMAT_VERSION:
@@ -118,6 +127,13 @@ class ArrayFile(Arrays):
                 f"{self.path} has format version {version}, which is newer than this program "
                 f"reads ({FORMAT_VERSION}); update ReID Desktop to open it."
             )
+        return int(version)
+
+    def follows_the_disk(self) -> bool:
+        """Whether it maps the file now at its path, so that its arrays change with that."""
+        with suppress(OSError):
+            return bool(self._mapped and os.path.samestat(self._mapped, self.path.stat()))
+        return False
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         array = self.unchecked(name)

@@ -3,25 +3,30 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from reid_desktop.domain.errors import ReidError, file_errors
+
+T = TypeVar("T")
 
 UNFINISHED = ".*.unfinished"
 """The names of what a killed writer leaves behind."""
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, make_folders: bool = True) -> Iterator[Path]:
     """A path at which to make a file or folder, which takes the place of `path` on success."""
     draft = draft_beside(path)
     try:
         with file_errors("write", path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if make_folders:
+                path.parent.mkdir(parents=True, exist_ok=True)
             yield draft
         put_in_place(draft, path)
     finally:
@@ -36,10 +41,10 @@ def put_in_place(draft: Path, path: Path) -> None:
     with file_errors("write", path):
         if draft.is_file():
             with draft.open("r+b") as file:
-                os.fsync(file.fileno())
+                sync_file(file.fileno())
         elif path.is_dir():
             path.rmdir()  # Fails unless it is empty.
-        _replace(draft, path)
+        patiently(draft.replace, path)
         sync_folder(path.parent)
 
 
@@ -65,6 +70,16 @@ def require_space(folder: Path, size: int) -> None:
         )
 
 
+def sync_file(descriptor: int) -> None:
+    if sys.platform == "darwin":  # Its fsync leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Network shares do not know the command.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a new name in the folder survive a power cut. Windows and some shares cannot."""
     with suppress(OSError):
@@ -81,6 +96,6 @@ def sync_folder(folder: Path) -> None:
     wait=wait_fixed(0.05),
     reraise=True,
 )
-def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses while a reader or a virus scanner has the target open."""
-    draft.replace(path)
+def patiently(call: Callable[..., T], *arguments: object) -> T:
+    """Windows refuses a file while a reader, a sync tool or a virus scanner has it open."""
+    return call(*arguments)

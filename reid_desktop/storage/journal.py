@@ -1,98 +1,154 @@
-"""The events since session.h5 was written: one line each, `checksum number json`."""
+"""A session's whole history, as lines of `checksum number json`, where the number counts events."""
 
 import os
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import msgspec
+import xxhash
 
 from reid_desktop.domain.errors import DamagedFile, file_errors
-from reid_desktop.domain.log import Event
-from reid_desktop.storage.atomic import sync_folder
+from reid_desktop.domain.log import Event, FeedbackLog
+from reid_desktop.storage.atomic import patiently, replacing, sync_file
+from reid_desktop.storage.folder import stamp
+from reid_desktop.storage.history import DerivedFile, GalleryFile, History, Line, Start
 
-_DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
-_EVENT_START = re.compile(rb"[0-9a-f]{8} \d+ ")
+_DECODER: msgspec.json.Decoder[Line] = msgspec.json.Decoder(Line)
+_LINE_START = re.compile(rb"[0-9a-f]{8} \d+ ")
+
+
+@dataclass
+class FoundJournal:
+    """What could be read of a journal. One that is missing reads as empty."""
+
+    digest: int
+    start: Start | None = None
+    files: list[GalleryFile | DerivedFile] = field(default_factory=list)
+    events: dict[int, Event] = field(default_factory=dict)
+    """By their numbers, from 1."""
+    last: Line | None = None
+    damaged: list[int] = field(default_factory=list)
+    """The places, from 1, of the lines that fail their checksums."""
+    ends_damaged: bool = False
+    """Whether more is wrong with its end than a crash explains."""
+    was_torn: bool = False
+    """Whether it ends in one write that was cut short."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        content = b""
+        with file_errors("read", path), suppress(FileNotFoundError):
+            content = path.read_bytes()
+        found = cls(xxhash.xxh3_64_intdigest(content))
+        *lines, rest = content.split(b"\n")
+        tail = [rest]
+        while lines and not _is_intact(lines[-1]):
+            tail.append(lines.pop())
+        for place, line in enumerate(lines, start=1):
+            if not _is_intact(line):
+                found.damaged.append(place)
+                continue
+            number, _, json = line[9:].partition(b" ")
+            try:
+                found._add(int(number), _DECODER.decode(json))
+            except ValueError as error:
+                raise DamagedFile(path, f"line {place} is not an event") from error
+        # Each line is synced before the next is written, so a crash can tear only one.
+        found.ends_damaged = sum(bool(_LINE_START.match(line)) for line in tail) > 1
+        found.was_torn = tail != [b""] and not found.ends_damaged
+        if found.ends_damaged:
+            found.damaged.append(len(lines) + 1)
+        return found
+
+    def history(self, start: Start, known: list[Event]) -> History:
+        """Up to the first event that is neither here nor, in place of a damaged line, `known`."""
+        history = History(start)
+        for line in self.files:
+            history.add(line)
+        for number in range(1, max(self.events, default=0) + 1):
+            if number not in self.events and number > len(known):
+                break
+            history.add(self.events[number] if number in self.events else known[number - 1])
+        return history
+
+    def steps_after(self, gap: int) -> list[Event]:
+        """The steps beyond a gap that are still in force. An undo is not followed across a gap."""
+        steps: list[Event] = []
+        run = FeedbackLog()
+        for number in sorted(number for number in self.events if number > gap):
+            if number - 1 not in self.events:
+                steps, run = [*steps, *run.done], FeedbackLog()
+            with suppress(IndexError):
+                run.append(self.events[number])
+        return [*steps, *run.done]
+
+    def _add(self, number: int, line: Line) -> None:
+        self.last = line
+        if isinstance(line, Start):
+            self.start = line
+        elif isinstance(line, GalleryFile | DerivedFile):
+            self.files.append(line)
+        else:
+            self.events[number] = line
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.was_torn = False
-        """Whether it ended in a write that was cut short, which is dropped."""
-        self._length = 0
-        self._descriptor: int | None = None
-        self._records: list[tuple[int, Event]] = []
-        with file_errors("read", path), suppress(FileNotFoundError):
-            self._parse(path.read_bytes())
+    """Writes it. No descriptor stays open, which would follow a file that was replaced."""
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._length
+    def __init__(self, path: Path, history: History) -> None:
+        """Carries on a file that holds exactly this history."""
+        self._path, self.history = path, history
+        self._stamp = stamp(path)
+        self._last_line = b""
 
-    def events_after(self, folded: int) -> list[Event]:
-        """What the journal held when opened, less the events that are folded in already."""
-        records = [record for record in self._records if record[0] > folded]
-        if [number for number, _ in records] != list(range(folded + 1, folded + 1 + len(records))):
-            raise DamagedFile(self._path, f"it does not carry on from event {folded}")
-        return [event for _, event in records]
+    @classmethod
+    def write(cls, path: Path, history: History) -> Self:
+        with replacing(path, make_folders=False) as draft, draft.open("wb") as file:
+            number = 0
+            for line in history.lines():
+                number += isinstance(line, Event)
+                file.write(_encoded(number, line))
+        return cls(path, history)
 
-    def open_for_writing(self) -> None:
-        with file_errors("write", self._path):
-            flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
-            self._descriptor = os.open(self._path, flags, 0o666)
-            os.ftruncate(self._descriptor, self._length)
-            sync_folder(self._path.parent)
+    def is_as_written(self) -> bool:
+        if not self._stamp or stamp(self._path) != self._stamp:
+            return False
+        # A copy of the same size may arrive within one tick of the file system's clock.
+        with file_errors("read", self._path), patiently(lambda: self._path.open("rb")) as file:
+            file.seek(self._stamp.size - len(self._last_line))
+            return bool(file.read() == self._last_line)
 
-    def append(self, number: int, event: Event) -> None:
-        """On disk when this returns. If it raises, the journal is as it was."""
-        assert self._descriptor is not None
-        body = b"%d %b" % (number, msgspec.json.encode(event))
-        line = rest = b"%08x %b\n" % (zlib.crc32(body), body)
+    def append(self, line: Line, then: Callable[[], None] = lambda: None) -> None:
+        """On disk when this returns. If it or `then` raises, the journal is as it was."""
+        assert self._stamp
+        length = self._stamp.size
+        encoded = rest = _encoded(len(self.history.events) + isinstance(line, Event), line)
         with file_errors("save to", self._path):
+            flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            descriptor = patiently(os.open, self._path, flags)
             try:
-                os.lseek(self._descriptor, self._length, os.SEEK_SET)
                 while rest:
-                    rest = rest[os.write(self._descriptor, rest) :]
-                os.fsync(self._descriptor)
+                    rest = rest[os.write(descriptor, rest) :]
+                sync_file(descriptor)
+                then()
             except BaseException:
-                os.ftruncate(self._descriptor, self._length)
+                os.ftruncate(descriptor, length)
                 raise
-        self._length += len(line)
+            finally:
+                os.close(descriptor)
+        self.history.add(line)
+        self._stamp, self._last_line = stamp(self._path), encoded
 
-    def clear(self) -> None:
-        assert self._descriptor is not None
-        with file_errors("write", self._path):
-            os.ftruncate(self._descriptor, 0)
-            self._length, self._records = 0, []
-            os.fsync(self._descriptor)
 
-    def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
-
-    def _parse(self, content: bytes) -> None:
-        lines = content.split(b"\n")[:-1]
-        # Each event is synced before the next is written, so a crash can tear only one.
-        torn = 0
-        while lines and not _is_intact(lines[-1]):
-            torn += bool(_EVENT_START.match(lines[-1]))
-            if torn > 1:
-                break
-            lines.pop()
-        for place, line in enumerate(lines, start=1):
-            if not _is_intact(line):
-                raise DamagedFile(self._path, f"line {place} does not match its checksum")
-            number, _, json = line[9:].partition(b" ")
-            try:
-                self._records.append((int(number), _DECODER.decode(json)))
-            except ValueError as error:
-                raise DamagedFile(self._path, f"line {place} is not an event") from error
-            self._length += len(line) + 1
-        self.was_torn = self._length < len(content)
+def _encoded(number: int, line: Line) -> bytes:
+    body = b"%d %b" % (number, msgspec.json.encode(line))
+    return b"%08x %b\n" % (zlib.crc32(body), body)
 
 
 def _is_intact(line: bytes) -> bool:
-    return line[:9] == b"%08x " % zlib.crc32(line[9:])
+    return len(line) > 9 and line[:9] == b"%08x " % zlib.crc32(line[9:])

@@ -1,6 +1,6 @@
-"""The content of session.h5: everything that cannot be rebuilt from the gallery."""
+"""The content of session.h5: the log up to some event, and what had been learned by then."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.log import Event
-from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array, under, within
-from reid_desktop.storage.models import without_items
+from reid_desktop.storage.array_file import (
+    ArrayFile,
+    from_json_array,
+    json_array,
+    under,
+    within,
+    write_arrays,
+)
+from reid_desktop.storage.history import History
 
 
 class Header(Struct, frozen=True):
-    folded: int = 0
-    """The number of the last event that this file holds."""
     epoch: int = 0
     """Counts the erasures. Rows, and so all other files, belong to one epoch."""
-    shards: int = 0
-    """How many gallery files there must be. An interrupted import leaves more."""
     fitted: int = 0
     """How many items the working space was fitted on."""
     generation: int = 0
@@ -49,10 +52,6 @@ class Record:
         }
 
     @classmethod
-    def read(cls, path: Path) -> "Record":
-        return cls.from_file(ArrayFile(path))
-
-    @classmethod
     def from_file(cls, file: ArrayFile) -> "Record":
         if "log" not in file:
             raise ReidError(f"{file.path} is not a session.")
@@ -61,5 +60,16 @@ class Record:
             events = from_json_array(file["log"], list[Event])
         except msgspec.DecodeError as error:
             raise DamagedFile(file.path, f"its log cannot be read ({error})") from error
-        metric, ensemble, model = (within(group, file) for group in ("metric", "ensemble", "model"))
-        return cls(header, events, file["erased"], metric, ensemble, without_items(model))
+        groups = (within(group, file) for group in ("metric", "ensemble", "model"))
+        return cls(header, events, file["erased"], *groups)
+
+
+def write_record(path: Path, record: Record, history: History) -> None:
+    write_arrays(path, {**record.to_arrays(), "history": json_array(replace(history, events=[]))})
+
+
+def history_in(file: ArrayFile, record: Record) -> History:
+    try:
+        return replace(from_json_array(file["history"], History), events=[*record.events])
+    except msgspec.DecodeError as error:
+        raise DamagedFile(file.path, f"its history cannot be read ({error})") from error

@@ -27,6 +27,7 @@ def erase(workspace: Workspace, row: int, progress: Progress) -> int:
         workspace.refresh()
         store.sweep()
         discard_drafts(store.path)
+        store.require_no_strays()
         erasure = _Erasure(workspace, workspace.ledger.identities.members(row))
         store.require_space(sum(file.stat().st_size for file in store.files()))
         try:
@@ -36,7 +37,7 @@ def erase(workspace: Workspace, row: int, progress: Progress) -> int:
             store.sweep()
             raise
         # The working space, metric and index are then learned from what remains, and nothing else.
-        workspace.restart_from(erasure.record(len(shards)), shards)
+        workspace.restart_from(erasure.record(), shards)
         store.sweep()
         workspace.save()
     return len(erasure.rows)
@@ -70,10 +71,10 @@ class _Erasure:
                 shards.append(self._workspace.store.write_shard(arrays, self._epoch, len(shards)))
         return shards
 
-    def record(self, shards: int) -> Record:
+    def record(self) -> Record:
         old = self._workspace.store.record
         erased = np.union1d(old.erased, self._catalogue.fingerprints[self.rows])
-        header = Header(epoch=self._epoch, shards=shards)
+        header = Header(epoch=self._epoch)
         return Record(header, list(self._events()), erased, model=old.model)
 
     def _without_names(self, rows: Ints) -> Batch:

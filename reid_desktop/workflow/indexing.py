@@ -21,7 +21,8 @@ from reid_desktop.learning.hashing.index import (
 from reid_desktop.learning.hashing.indexed_search import IndexedSearch, takes_all
 from reid_desktop.learning.ranking import exact_scores
 from reid_desktop.learning.search import ExactSearch, Search
-from reid_desktop.storage.stores import ExportedStore, open_store
+from reid_desktop.storage.folder_store import open_store
+from reid_desktop.storage.stores import ExportedStore
 from reid_desktop.workflow.importing.recipes import describe_image
 from reid_desktop.workflow.jobs import Job
 from reid_desktop.workflow.learned.index import SourceDomain, StoredIndex

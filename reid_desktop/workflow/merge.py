@@ -261,5 +261,5 @@ def _become_copy(ours: Workspace, theirs: Workspace) -> None:
     store, record = ours.store, theirs.record()
     epoch = store.record.header.epoch
     preset_embedding(store, {**theirs.learned.embedding.arrays, "epoch": np.array(epoch)})
-    header = replace(record.header, epoch=epoch, shards=len(store.shards))
+    header = replace(record.header, epoch=epoch)
     ours.restart_from(dataclasses.replace(record, header=header), store.shards)

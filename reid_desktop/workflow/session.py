@@ -22,9 +22,10 @@ from reid_desktop.domain.verdicts import Decision, Disagreement, Verdict
 from reid_desktop.learning.hashing.index import HashIndex
 from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
+from reid_desktop.storage.folder_store import FolderStore, open_store
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
-from reid_desktop.storage.stores import FolderStore, Store, open_store
+from reid_desktop.storage.stores import Store
 from reid_desktop.workflow import erase, indexing, merge, settings, training
 from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
 from reid_desktop.workflow.importing.intake import ImportReport
@@ -34,6 +35,7 @@ from reid_desktop.workflow.learned.index import SourceDomain
 from reid_desktop.workflow.learned.learner import preset_embedding
 from reid_desktop.workflow.learned.models import read_model
 from reid_desktop.workflow.merge import MergeReport
+from reid_desktop.workflow.recovery import recover
 from reid_desktop.workflow.review import (
     candidates,
     curation,
@@ -81,6 +83,11 @@ class Session:
     ) -> Self:
         """Read-only opening works beside a writer, and on an exported session file."""
         return cls(open_store(Path(path).absolute(), read_only=read_only), operator)
+
+    @staticmethod
+    def recover(path: Path | str, *, operator: str | None = None) -> list[str]:
+        """Make a session that raised `NeedsRecovery` open again. Returns what was done."""
+        return recover(Path(path).absolute(), operator or settings.user_name())
 
     @classmethod
     def in_memory(

@@ -4,10 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
 from reid_desktop.learning.hvil import Metric
-from reid_desktop.storage.array_file import ArrayFile
 from reid_desktop.workflow.originals import changed_originals
 from reid_desktop.workflow.workspace import Workspace
 
@@ -22,14 +20,9 @@ class Verification:
 
 
 def verify(workspace: Workspace, progress: Progress) -> Verification:
-    files = workspace.store.files()
-    found = Verification(len(files), len(workspace.log.events))
-    for done, path in enumerate(files):
-        progress("Checking the files", done, len(files))
-        try:
-            dict(ArrayFile(path))  # Reading an array checks it.
-        except ReidError as error:
-            found.problems.append(str(error))
+    store = workspace.store
+    found = Verification(len(store.files()), len(workspace.log.events))
+    found.problems = store.check(progress)
     if found.problems or not len(workspace.catalogue):
         return found
     progress("Replaying the log", 0, 1)

@@ -45,13 +45,11 @@ class View(ABC):
 
     def _as_record(self, stored: Record) -> Record:
         """The stored record, brought up to date."""
-        header = Header(stored.header.folded, stored.header.epoch)
+        header = Header(stored.header.epoch)
         metric: Arrays = {}
-        if shards := len(self.catalogue.shards):
+        if len(self.catalogue):
             embedding, metric = self.learned.embedding, self.learned.metric.to_arrays()
-            header = Header(
-                header.folded, header.epoch, shards, embedding.fitted, embedding.generation
-            )
+            header = Header(header.epoch, embedding.fitted, embedding.generation)
         return replace(stored, header=header, events=self.log.events.copy(), metric=metric)
 
     def require_items(self) -> None:
@@ -68,7 +66,7 @@ class Workspace(View):
 
     def close(self) -> None:
         try:
-            if self.store.has_unfolded_events:
+            if self.store.has_unsaved_changes:
                 with suppress(ReidError):  # The journal still has everything.
                     self.save()
         finally:
@@ -77,16 +75,18 @@ class Workspace(View):
     def restart_from(self, record: Record, shards: list[Shard]) -> None:
         """Replace the session's log and gallery together."""
         self.require_writable()
+        index = self.learned.index if len(self.catalogue) else None
         # Should this stop halfway, no later write may pair the old state with the new files.
         self._halfway = True
         try:
-            self.store.save(record)
+            self.store.restart(record, shards)
         except ReidError:
             self._halfway = False
             raise
-        self.store.shards = shards
         self._load()
         self._halfway = False
+        if index and shards:  # Its file went with the old items, and it is built again.
+            self.learner.use_index(index)
 
     def _load(self) -> None:
         """Take the state from the store's record, and the events logged after it."""
@@ -133,6 +133,7 @@ class Workspace(View):
             raise ReidError(f"{self.store.path} is open read-only.")
         if self._halfway:
             raise ReidError(f"A change to {self.store.path} was interrupted; close and reopen it.")
+        self.store.require_intact()
 
     @contextmanager
     def step(self, *, merged: bool = False) -> Iterator["Draft"]:

@@ -10,6 +10,7 @@ import pytest
 
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.ledger import Ledger
+from reid_desktop.storage.array_file import ArrayFile, write_arrays
 from tests.crowds import crowd
 
 
@@ -31,10 +32,12 @@ def stored(people):
         return shutil.copytree(people.path, people.path.with_name("stored.reid"), ignore=ignore)
 
 
-@pytest.mark.parametrize(
-    "name", ["session.h5", "space.h5", "index.h5", "journal", "gallery/0-000000.h5"]
-)
-def test_damage_is_named_or_mended_and_never_changes_a_ranking(stored, tmp_path, name):
+DERIVED = ["derived/*-space-*", "derived/*-index-*"]
+
+
+@pytest.mark.parametrize("pattern", ["session.h5", "journal", "gallery/*", *DERIVED])
+def test_damage_is_named_or_mended_and_never_changes_a_ranking(stored, tmp_path, pattern):
+    [name] = (file.relative_to(stored) for file in stored.glob(pattern))
     verdicts, page, _ = seen(shutil.copytree(stored, tmp_path / "whole"))
     whole, rng = (stored / name).read_bytes(), np.random.default_rng(0)
     variants = [whole[: len(whole) // 3], whole[:-1], b"not this format\n"]
@@ -46,20 +49,20 @@ def test_damage_is_named_or_mended_and_never_changes_a_ranking(stored, tmp_path,
         try:
             found = seen(path)
         except ReidError as error:
-            assert name not in ("space.h5", "index.h5")
+            assert pattern not in DERIVED
             assert str(path) in str(error)  # noqa: PT017
             continue
-        if name == "journal":
+        if pattern == "journal":
             assert found[0] == verdicts[: len(found[0])]
             assert found[2]
         else:
             assert found[:2] == (verdicts, page)
 
 
-@pytest.mark.parametrize("name", ["space.h5", "index.h5"])
-def test_what_can_be_rebuilt_may_be_deleted(stored, tmp_path, name):
+@pytest.mark.parametrize("pattern", DERIVED)
+def test_what_can_be_rebuilt_may_be_deleted(stored, tmp_path, pattern):
     expected = seen(shutil.copytree(stored, tmp_path / "whole"))
-    (stored / name).unlink()
+    next(stored.glob(pattern)).unlink()
     assert seen(stored) == expected
 
 
@@ -81,7 +84,7 @@ def test_a_torn_last_event_is_dropped_and_the_journal_carries_on(stored):
 def test_several_damaged_events_are_not_taken_for_a_torn_one(stored):
     damaged = (stored / "journal").read_bytes().replace(b"strong", b"strung")
     (stored / "journal").write_bytes(damaged)
-    with pytest.raises(ReidError, match="line 1 does not match its checksum"):
+    with pytest.raises(ReidError, match=r"line \d+ does not match its checksum"):
         Session.open(stored)
     assert (stored / "journal").read_bytes() == damaged
 
@@ -92,6 +95,19 @@ def test_verify_finds_damage_that_opening_does_not_read(stored, run):
     result = run("verify", stored)
     assert result.exit_code == 1
     assert "features does not match its checksum" in result.stderr
+
+
+def test_verify_finds_a_metric_that_the_verdicts_do_not_teach(people):
+    people.judge("p00c0", people.rank("p00c0")[-1].key, "match")
+    people.close()
+    arrays = dict(ArrayFile(people.path / "session.h5"))
+    write_arrays(
+        people.path / "session.h5", arrays | {"metric/matrix": 2 * arrays["metric/matrix"]}
+    )
+    with Session.open(people.path, read_only=True) as session:
+        assert session.verify().problems == [
+            "The stored metric is not what the log's verdicts teach."
+        ]
 
 
 def test_a_newer_format_is_refused(stored):

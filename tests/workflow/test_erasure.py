@@ -33,12 +33,12 @@ def test_nothing_of_an_erased_identity_is_left_in_any_file(case):
     case.pass_over("Kept/0.png", [key, "Last/0.png"])
     case.current_probe = key
     case.build_index(bits=16)
-    embedding, row = case.workspace.learned.embedding, case.catalogue.row(key)
+    embedding, row = case.workspace.learned.embedding, case.workspace.catalogue.row(key)
     traces = [
         *(b"Forgotten", b"Old alias", b"New alias", b"by the mill"),
         case.item(key).sha256.encode(),
-        case.catalogue.thumbnail(row),
-        case.catalogue.features[np.array([row])].tobytes(),
+        case.workspace.catalogue.thumbnail(row),
+        case.workspace.catalogue.features[np.array([row])].tobytes(),
         embedding.vectors[row].tobytes(),
     ]
     assert case.workspace.learned.metric.history

@@ -85,7 +85,7 @@ def test_undo_and_reopening_give_the_same_page_again(large):
 
 def test_new_imports_join_the_index_and_leave_its_codes_alone(large):
     codes = large.index.codes.copy()
-    large.add_features(large.catalogue.features[np.array([9000])] + 0.01, ["twin"], ["0"])
+    large.add_features(large.workspace.catalogue.features[np.array([9000])] + 0.01, ["twin"], ["0"])
     assert large.rank("9000")[0].key == "twin"
     with Session.open(large.path, read_only=True) as reader:
         assert len(reader.index) == ITEMS + 1

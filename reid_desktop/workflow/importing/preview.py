@@ -17,7 +17,7 @@ from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
-from reid_desktop.storage.stores import open_store
+from reid_desktop.storage.folder_store import open_store
 from reid_desktop.workflow.importing.recipes import choose_recipe
 
 SAMPLE = 12

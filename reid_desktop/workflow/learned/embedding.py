@@ -30,7 +30,7 @@ class Projection(Protocol):
 
 @dataclass(frozen=True)
 class Embedding:
-    """The content of space.h5."""
+    """The derived part `space`."""
 
     arrays: Arrays
 

@@ -25,7 +25,7 @@ from reid_desktop.learning.hashing.index import (
 from reid_desktop.storage.array_file import json_array, under, within
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.exported import is_session
-from reid_desktop.storage.stores import open_store
+from reid_desktop.storage.folder_store import open_store
 from reid_desktop.workflow.learned.embedding import Embedding
 
 SourceDomain = str | PathLike[str] | Sequence[str] | None
@@ -34,7 +34,7 @@ SourceDomain = str | PathLike[str] | Sequence[str] | None
 
 @dataclass(frozen=True)
 class StoredIndex:
-    """The content of index.h5."""
+    """The derived part `index`."""
 
     index: HashIndex
     generation: int

@@ -12,6 +12,7 @@ from reid_desktop.learning.space.transfer import carried_over
 from reid_desktop.learning.space.working_space import WorkingSpace
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array, under, within
 from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.storage.migration import model_of
 from reid_desktop.storage.models import without_items
 from reid_desktop.workflow.learned.embedding import Embedding
 from reid_desktop.workflow.learned.ensemble import Ensemble
@@ -32,11 +33,10 @@ def model_arrays(
 
 
 def read_model(path: Path) -> Arrays:
-    file = ArrayFile(path) if not path.is_dir() else {}
-    if "kind" not in file:
+    model = model_of(ArrayFile(path)) if not path.is_dir() else {}
+    if "kind" not in model:
         raise ReidError(f"{path} is not a learned model; export one with the format 'model'.")
     try:
-        model = without_items(file)
         blank = np.zeros((1, from_json_array(model["kind"], FeatureKind).width), np.float32)
         _space(model).project(blank, np.array([-1])) @ np.linalg.cholesky(model["matrix"])
     except (KeyError, IndexError, ValueError, msgspec.DecodeError) as error:
