@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from reid_desktop import Session
 from reid_desktop.cli import main
 from tests.crowds import crowd
+from tests.importers.samples import tiny_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -43,3 +44,20 @@ def run():
         return CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False, **options)
 
     return run
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """Stands in for Hugging Face: it serves a tiny model, or raises `error`."""
+
+    def fetch(repository, file, revision, local_dir, tqdm_class):
+        if fetch.error:
+            raise fetch.error
+        fetch.revision = revision
+        tiny_model(local_dir / file)
+        tqdm_class(total=1).update(1)
+
+    fetch.error = fetch.revision = None
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
+    monkeypatch.setattr("reid_desktop.features.downloads.user_data_path", lambda *_, **__: tmp_path)
+    return fetch

@@ -1,10 +1,11 @@
 """`reid-desktop models`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
-from reid_desktop.cli.common import json_option, print_json
+from reid_desktop.cli.common import json_option, print_json, progress_bar
 
 
 @click.group(invoke_without_command=True)
@@ -42,12 +43,14 @@ def list_(as_json: bool) -> None:
 
 @models.command()
 @click.argument("name")
+@click.option("--file", type=Path, help="Its publisher's file, fetched on another machine.")
 @json_option
-def get(name: str, as_json: bool) -> None:
+def get(name: str, file: Path | None, as_json: bool) -> None:
     """Download the model NAME from Hugging Face."""
-    from reid_desktop.features.downloads import download
+    from reid_desktop.features.downloads import get_model
 
-    path = download(name)
+    with progress_bar() as progress:
+        path = get_model(name, file, progress)
     if as_json:
         print_json({"name": name, "path": path})
     else:

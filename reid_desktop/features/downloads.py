@@ -2,11 +2,16 @@
 
 import os
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from platformdirs import user_data_path
 
-from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.errors import Cancelled, ReidError, file_errors
+from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.features.files import MEGABYTE, file_sha256
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,11 @@ class Published:
     file: str
     megabytes: int
     licence: str
+    revision: str = "main"
+    sha256: str | None = None
+    """Of `file` at that revision."""
+    builder: str | None = None
+    """Where `file` holds only weights: the module of `features` whose `build` makes the model."""
 
     @property
     def folder(self) -> Path:
@@ -25,7 +35,8 @@ class Published:
 
     @property
     def path(self) -> Path:
-        return self.folder / self.file
+        """The ONNX file, once it is here."""
+        return self.folder / (f"{self.name}.onnx" if self.builder else self.file)
 
 
 PUBLISHED = {
@@ -42,28 +53,76 @@ PUBLISHED = {
         Published(
             "dinov2",
             "animals and objects",
-            "onnx-community/dinov2-small",
-            "onnx/model.onnx",
+            "facebook/dinov2-small",
+            "model.safetensors",
             88,
             "Apache-2.0",
+            revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+            sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+            builder="dinov2",
         ),
     )
 }
 
 
-def download(name: str) -> Path:
+def get_model(name: str, file: Path | None = None, progress: Progress = silent) -> Path:
+    """Install a published model: download it, or take its `file` from another machine."""
     if name not in PUBLISHED:
-        raise ReidError(f"The models to get are {' and '.join(PUBLISHED)}, not {name!r}.")
+        raise ReidError(f"The models to get are {', '.join(PUBLISHED)}, not {name!r}.")
     model = PUBLISHED[name]
+    if model.path.is_file() and not file:
+        return model.path
+    with file_errors("write", model.folder):
+        model.folder.mkdir(parents=True, exist_ok=True)
+        # Beside its final place, so that the model appears whole or not at all.
+        with TemporaryDirectory(dir=model.folder) as scratch:
+            published = file or _download(model, Path(scratch), progress)
+            if model.sha256 not in (None, file_sha256(published)):
+                raise ReidError(
+                    f"{file or 'The download'} is not {model.file} of {model.repository} at "
+                    f"revision {model.revision}: its SHA-256 differs."
+                )
+            draft = Path(scratch, "draft")
+            draft.write_bytes(_as_onnx(model, published))
+            draft.replace(model.path)
+    return model.path
+
+
+def _as_onnx(model: Published, published: Path) -> bytes:
+    if not model.builder:
+        return published.read_bytes()
+    return bytes(import_module(f"reid_desktop.features.{model.builder}").build(published))
+
+
+def _download(model: Published, folder: Path, progress: Progress) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
+    os.environ["HF_HUB_DISABLE_XET"] = "1"  # Xet cannot be cancelled, and keeps a second copy.
     from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[type-arg]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(total=options["total"], disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            total = int(self.total or 0) // MEGABYTE
+            progress(f"Downloading {model.name} (MB)", int(self.n) // MEGABYTE, total)
 
     try:
-        hf_hub_download(model.repository, model.file, local_dir=model.folder)
+        hf_hub_download(
+            model.repository,
+            model.file,
+            revision=model.revision,
+            local_dir=folder,
+            tqdm_class=Reporter,
+        )
+    except Cancelled:
+        raise
     except Exception as error:  # The network, the hub and the disk each have errors of their own.
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise ReidError(
-            f"Cannot download {model.repository} from Hugging Face ({cause}); "
-            f"fetch {model.file} on another machine and copy it to {model.path}."
+            f"Cannot download {model.repository} from Hugging Face ({cause}); fetch {model.file} "
+            f"on another machine and run: reid-desktop models get {model.name} --file {model.file}"
         ) from error
-    return model.path
+    return folder / model.file

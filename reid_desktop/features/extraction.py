@@ -13,7 +13,7 @@ from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.items import FeatureKind, Item
 from reid_desktop.features import descriptor, images
 from reid_desktop.features.files import Unreadable
-from reid_desktop.features.network import Model
+from reid_desktop.features.network import DeepModel
 
 
 class PendingItem(NamedTuple):
@@ -47,7 +47,7 @@ class Extracted:
 class Recipe:
     """What describes a crop. With neither part, only thumbnails are made."""
 
-    model: Model | None = None
+    model: DeepModel | None = None
     built_in: bool = True
 
     @property
@@ -98,7 +98,7 @@ def cut_from_video(path: Path, entries: Sequence[PendingItem]) -> list[SourceIma
     return crops
 
 
-def check_preset(model: Model, pictures: Sequence[SourceImage]) -> None:
+def check_preset(model: DeepModel, pictures: Sequence[SourceImage]) -> None:
     size = model.preset.size
     crops = [crop.resize(size) for one in pictures for _, crop in _crops(one, max(size), [])]
     if crops:

@@ -33,7 +33,7 @@ _SUSPICIOUS = 0.12
 
 
 @dataclass(frozen=True)
-class Model:
+class DeepModel:
     """Small enough to send to another machine, which loads the file for itself."""
 
     path: Path
@@ -60,7 +60,7 @@ class Model:
                     raise _collapse(self.path, self.preset)
 
 
-def open_model(path: Path, preset: Preset) -> Model:
+def open_model(path: Path, preset: Preset) -> DeepModel:
     """Load a model, and make sure that under this preset it tells pictures apart."""
     sha256 = model_sha256(path)
     network = _network(path, sha256)
@@ -68,7 +68,7 @@ def open_model(path: Path, preset: Preset) -> Model:
     features = network.run(_test_cards(*preset.size), preset)
     if _spread(features) < _COLLAPSED:
         raise _collapse(path, preset)
-    return Model(path, sha256, preset, features.shape[1])
+    return DeepModel(path, sha256, preset, features.shape[1])
 
 
 def model_sha256(path: Path) -> str:
@@ -81,7 +81,7 @@ class _Network:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._failures("it is not an ONNX model that onnxruntime can load"):
-            self._session = _start(path)
+            self._session = start_session(path)
         inputs = self._session.get_inputs()
         shape = (
             [n if isinstance(n, int) and n > 0 else 0 for n in inputs[0].shape] if inputs else []
@@ -154,7 +154,7 @@ def _runtime() -> Any:
     return onnxruntime
 
 
-def _start(path: Path) -> Any:
+def start_session(path: Path) -> Any:
     onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Each core runs a batch of its own.

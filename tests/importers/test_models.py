@@ -2,11 +2,11 @@ import json
 import os
 import socket
 
-import huggingface_hub
 import numpy as np
 import pytest
 
 from reid_desktop import ReidError
+from reid_desktop.domain.errors import Cancelled
 from reid_desktop.features import descriptor, downloads
 from tests.importers.samples import RED, picture, pictures, stored_features, tiny_model, write
 
@@ -83,22 +83,6 @@ def test_importing_opens_no_connection(session, folder, model, monkeypatch):
     assert attempts == []
 
 
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    """Stands in for Hugging Face: it serves a tiny model, or raises `error`."""
-
-    def fetch(repository, file, local_dir):
-        if fetch.error:
-            raise fetch.error
-        local_dir.mkdir(parents=True)
-        tiny_model(local_dir / file)
-
-    fetch.error = None
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fetch)
-    monkeypatch.setattr(downloads, "user_data_path", lambda *_, **__: tmp_path)
-    return fetch
-
-
 def test_a_downloaded_model_is_used_by_name(run, hub, tmp_path, folder):
     command = "import", tmp_path / "new.reid", folder, "--model", "youtu"
     assert "models get youtu" in run(*command).stderr
@@ -113,3 +97,24 @@ def test_without_a_network_get_says_what_to_copy_where(run, hub):
     result = run("models", "get", "youtu")
     assert result.exit_code == 1
     assert "(No route); fetch person_reid_youtu_2021nov.onnx" in result.stderr
+
+
+def test_a_file_carried_over_needs_no_network(run, hub, model, folder, tmp_path):
+    hub.error = ConnectionError("No route")
+    assert run("models", "get", "youtu", "--file", model["model"]).exit_code == 0
+    assert "Added 7" in run("import", tmp_path / "new.reid", folder, "--model", "youtu").stdout
+
+
+def test_other_weights_than_the_pinned_ones_are_refused(run, hub):
+    assert "SHA-256 differs" in run("models", "get", "dinov2").stderr
+    assert hub.revision == "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    assert list(downloads.PUBLISHED["dinov2"].folder.iterdir()) == []
+
+
+def test_a_cancelled_download_leaves_nothing(hub):
+    def cancel(*_):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        downloads.get_model("youtu", progress=cancel)
+    assert list(downloads.PUBLISHED["youtu"].folder.iterdir()) == []

@@ -106,7 +106,7 @@ class ImportDialog(Dialog):
 
     def _start_over(self) -> None:
         """The answers about one source say nothing of another."""
-        self.form, self._asked_about = OptionsForm(self._kind), self.source.path
+        self.form, self._asked_about = OptionsForm(self._kind, self._manager), self.source.path
         self.form.changed.connect(self._look_soon)
         self._scroll.setWidget(self.form)
         for first, second in pairwise([self.source, *self.form.fields.values()]):
@@ -155,9 +155,9 @@ class ImportDialog(Dialog):
         self._seen, number = seen, self._round
         self.form.fit(seen)
         self.pane.show_preview(seen)
-        self.confirm.setEnabled(bool(seen.sample) and not self.form.lacks_model())
-        if self.form.lacks_model():
-            self.pane.warn("Choose the model's file.")
+        if missing := self.form.what_is_missing():
+            self.pane.warn(missing)
+        self.confirm.setEnabled(bool(seen.sample) and not missing)
         if not self.target.edit.isModified():
             self.target.edit.setText(str(vacant_session_path(self.source.path)))
         self._job = self._manager.background(

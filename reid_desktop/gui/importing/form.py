@@ -12,6 +12,8 @@ from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.files import VIDEO_SUFFIXES
 from reid_desktop.features.presets import PRESETS
 from reid_desktop.gui.importing.fields import Choice, Count, Field, Moment, Place, Rate, Text, Tick
+from reid_desktop.gui.importing.model_download import ModelDownload
+from reid_desktop.gui.session.worker import Worker
 from reid_desktop.gui.widgets.basic import label
 from reid_desktop.importers.columns import FIELDS, USUAL_FIELDS
 from reid_desktop.importers.source import Format, ImportOptions, OptionNeeded
@@ -67,11 +69,11 @@ def _source_fields() -> dict[str, Field]:
 
 
 def _model_fields(kind: FeatureKind | None) -> dict[str, Field]:
-    here = {f"{m.name}: {m.subject}": m.name for m in PUBLISHED.values() if m.path.is_file()}
+    deep = {f"Deep model for {model.subject}": model.name for model in PUBLISHED.values()}
     presets = {name: name for name in PRESETS}
     return {
         "describer": Choice(
-            "Describe with", {"Built-in descriptor": None, **here, "An ONNX model": _OWN_FILE}
+            "Describe with", {"Built-in descriptor": None, **deep, "An ONNX model": _OWN_FILE}
         ),
         "model": Place("Model", "As before" if kind else "", "ONNX models (*.onnx)"),
         "preset": Choice("Preset", {"Choose…": None, **presets}),
@@ -84,7 +86,7 @@ class OptionsForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self, kind: FeatureKind | None) -> None:
+    def __init__(self, kind: FeatureKind | None, worker: Worker) -> None:
         super().__init__()
         self._kind = kind
         self._fitting: set[str] = set()
@@ -97,6 +99,8 @@ class OptionsForm(QWidget):
         self._layout.setContentsMargins(0, 0, 8, 0)
         for field in self.fields.values():
             self._layout.addRow(field.title, field)
+        self.download = ModelDownload(worker)
+        self._layout.addRow(self.download)
         self._columns_heading = label("Columns", "heading")
         self._layout.addRow(self._columns_heading)
         for option, choice in self._columns.items():
@@ -107,18 +111,23 @@ class OptionsForm(QWidget):
         for field in self.fields.values():
             field.changed.connect(self._show_fields)
             field.changed.connect(self.changed)
+        self.download.installed.connect(self.fields["describer"].changed)
         self._show_fields()
 
     def options(self) -> dict[str, Any]:
         """The keywords for `Session.add`."""
         values = {name: self.fields[name].value for name in self._shown() - self._columns.keys()}
-        if (describer := values.pop("describer", None)) and describer != _OWN_FILE:
+        describer = values.pop("describer", None)
+        if describer in PUBLISHED and not self.download.is_needed:
             values["model"] = describer
         values["columns"] = dict(self._chosen_columns)
         return {name: value for name, value in values.items() if value is not None}
 
-    def lacks_model(self) -> bool:
-        return "preset" in self._shown() and not self.fields["model"].value
+    def what_is_missing(self) -> str:
+        """What the user must do before importing, if anything."""
+        if "preset" in self._shown() and not self.fields["model"].value:
+            return "Choose the model's file."
+        return "Download the model first." if self.download.is_needed else ""
 
     def fit(self, seen: Preview) -> None:
         self._takes_model = seen.feature_width is None and seen.format != "session"
@@ -170,4 +179,6 @@ class OptionsForm(QWidget):
         shown = self._shown()
         for name, field in self.fields.items():
             self._layout.setRowVisible(field, name in shown)
+        self.download.offer(self.fields["describer"].value if "describer" in shown else None)
+        self._layout.setRowVisible(self.download, self.download.is_needed)
         self._layout.setRowVisible(self._columns_heading, not shown.isdisjoint(self._columns))
