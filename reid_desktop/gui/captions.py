@@ -1,7 +1,9 @@
 """How items and decisions are worded and marked, the same everywhere."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from reid_desktop.domain.actions import Kind, Outcome
@@ -39,7 +41,6 @@ OUTCOMES: dict[Outcome, Mark] = {
     "junk": Mark("Junk", "trash-can", "muted"),
 }
 FULL_TIME = "%Y-%m-%d %H:%M:%S"
-ROSE = Mark("Moved up", "arrow-up-bold", "accent")
 PASSED_OVER = Mark("Passed over", "eye-off", "muted")
 
 
@@ -61,6 +62,16 @@ def place(item: "Item") -> str:
     if item.camera is None:
         return short_name(item.key)
     return camera_name(item.camera)
+
+
+def shared_start(cameras: Sequence[str]) -> str:
+    """The words that all these names begin with, such as their site, which a tile can spare."""
+    shared = ""
+    for start in accumulate(re.findall(r".*?[\s_/-]", cameras[0]) if len(cameras) > 1 else ()):
+        # A bare number would not say what it counts.
+        if all(c.startswith(start) and any(map(str.isalpha, c[len(start) :])) for c in cameras):
+            shared = start
+    return shared
 
 
 def moment(item: "Item", time_format: str = FULL_TIME) -> str:

@@ -1,26 +1,24 @@
-"""Review a page at a time: all that is shown about a probe, and which probe comes next."""
+"""Review a page at a time: all that is shown about a probe, read in one go."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
 
 from reid_desktop.domain.actions import DIFFERENT, Outcome
-from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
+from reid_desktop.domain.ledger import Codes
 from reid_desktop.domain.verdicts import Verdict
+from reid_desktop.workflow.probes import current_probe, identity_names
 from reid_desktop.workflow.review.candidates import (
     Candidate,
     Filters,
     count_candidates,
     likely_missed,
 )
-from reid_desktop.workflow.review.history import match_ranks
 from reid_desktop.workflow.session import Session
-from reid_desktop.workflow.summary import probe_rows
 
 Bound = datetime | timedelta | None
 """A time, a distance from the probe's time, or no limit."""
@@ -29,6 +27,8 @@ Bound = datetime | timedelta | None
 class ItemReader(Protocol):
     """What painting needs of the items. It never changes, so any thread may read it."""
 
+    @property
+    def cameras(self) -> Codes: ...
     def __len__(self) -> int: ...
     def find(self, key: str) -> int | None: ...
     def item(self, row: int) -> Item: ...
@@ -74,16 +74,17 @@ def _time(bound: Bound, probe: Item) -> datetime | None:
 @dataclass(frozen=True)
 class Page:
     probe: str
-    probe_rows: Ints
-    """Of all the probes, in the catalogue."""
     scope: Scope
-    names: dict[str, str | None]
+    names: dict[str, str]
     """Of the identities of the probe and the candidates, by key."""
     outcome: Outcome | None
     candidates: list[Candidate]
     total: int
     """How many candidates there are, on this page and beyond."""
     confirmed: list[str]
+    """The rest of the probe's identity, but for its `track`."""
+    track: list[str]
+    """The rest of the probe's own track, which nobody has confirmed."""
     verdicts: dict[str, Verdict]
     """By the key of the item that was judged, oldest first."""
     passed_over: int
@@ -127,67 +128,25 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
     workspace = session.workspace
     row = workspace.catalogue.row(probe)
     filters = scope.filters(session, session.item(probe))
-    confirmed = [key for key in session.confirmed(probe) if key != probe]
+    track = workspace.catalogue.keys(workspace.ledger.identities.track_of(row))
+    own = session.confirmed(probe)
+    tracked = {probe, *track}
     candidates = session.rank(probe, top, **filters)
-    own = {probe, *confirmed}
+    members = set(own)
     return Page(
         probe=probe,
-        probe_rows=probe_rows(workspace),
         scope=scope,
-        names={key: session.name_of(key) for key in (probe, *(c.key for c in candidates))},
+        names=identity_names(workspace, (probe, *(c.key for c in candidates))),
         outcome=session.outcome(probe),
         candidates=candidates,
         total=count_candidates(workspace, row, Filters(**filters)),
-        confirmed=confirmed,
-        verdicts={_judged(v, probe, own): v for v in session.verdicts(about=probe)},
+        confirmed=[key for key in own if key not in tracked],
+        track=[key for key in track if key != probe],
+        verdicts={_judged(v, probe, members): v for v in session.verdicts(about=probe)},
         passed_over=len(np.unique(workspace.ledger.passed_over(row))),
         likely_missed=workspace.catalogue.keys(likely_missed(workspace, row)),
         is_first=not workspace.log.done,
     )
-
-
-def read_progress(session: Session) -> tuple[Ints, list[int]]:
-    """Each row's outcome as its place in `STATES`, and the ranks at which matches were found."""
-    ledger = session.workspace.ledger
-    return ledger.states(), match_ranks(ledger)
-
-
-def current_probe(session: Session) -> str | None:
-    catalogue = session.workspace.catalogue
-    return session.current_probe or next(iter(catalogue.keys(catalogue.probes[:1])), None)
-
-
-def move_to(session: Session, probe: str) -> str | None:
-    """Make this the current probe. Returns the one that was left, if any."""
-    left, session.current_probe = current_probe(session), probe
-    return None if left == probe else left
-
-
-def move_on(session: Session, after: str) -> str | None:
-    """Move to the next open probe, if there is one. Returns the one that was left."""
-    following = _next_open_probe(session, after)
-    return move_to(session, following) if following else None
-
-
-def find_probe(session: Session, text: str, start: int) -> str | None:
-    """The first probe from this place in the list on that has the text in its key or track."""
-    catalogue, rows = session.workspace.catalogue, probe_rows(session.workspace)
-    wanted, tracks = text.casefold(), catalogue.tracks
-    for row in chain(rows[start:], rows[:start]):
-        key, code = catalogue.key(row), tracks.codes[row]
-        if wanted in key.casefold() or (code >= 0 and wanted in tracks.names[code].casefold()):
-            return key
-    return None
-
-
-def _next_open_probe(session: Session, after: str) -> str | None:
-    """The search wraps round, so probes that were skipped come up again."""
-    catalogue, probes = session.workspace.catalogue, probe_rows(session.workspace)
-    waiting = probes[session.workspace.ledger.states()[probes] == 0]
-    waiting = np.setdiff1d(waiting, [catalogue.row(key) for key in session.confirmed(after)], True)
-    if not len(waiting):
-        return None
-    return catalogue.key(waiting[np.searchsorted(waiting, catalogue.row(after)) % len(waiting)])
 
 
 def _judged(verdict: Verdict, probe: str, own: set[str]) -> str:

@@ -15,6 +15,9 @@ class Summary:
     gallery: int
     finished: int
     """The probes that have a match or were finished."""
+    searches: int
+    """The probes that are not in the gallery too, such as a still of a wanted person."""
+    finished_searches: int
     verdicts: int
     disagreements: int
 
@@ -33,11 +36,14 @@ def probe_rows(view: View) -> Ints:
 
 def summarise(view: View) -> Summary:
     catalogue, ledger, probes = view.catalogue, view.ledger, probe_rows(view)
+    ended, is_search = ledger.has_ended()[probes], ~catalogue.in_gallery[probes]
     return Summary(
         items=len(catalogue),
         probes=len(probes),
         gallery=int(np.count_nonzero(catalogue.in_gallery)),
-        finished=int(np.count_nonzero(ledger.has_ended()[probes])),
+        finished=int(np.count_nonzero(ended)),
+        searches=int(np.count_nonzero(is_search)),
+        finished_searches=int(np.count_nonzero(ended & is_search)),
         verdicts=len(ledger.rulings),
         disagreements=len(ledger.disputes),
     )

@@ -15,6 +15,7 @@ from reid_desktop.gui.review import ranking
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets import actions
 from reid_desktop.gui.window.main_window import MainWindow
+from reid_desktop.workflow import locations
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -23,7 +24,9 @@ def _themed(qapp):
 
 
 @pytest.fixture(autouse=True)
-def _own_settings(tmp_path):
+def _own_settings(tmp_path, monkeypatch):
+    (tmp_path / "Documents").mkdir()
+    monkeypatch.setattr(locations, "user_documents_path", lambda: tmp_path / "Documents")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
 
 

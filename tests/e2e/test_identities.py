@@ -310,3 +310,22 @@ def test_verifying_names_the_damaged_file(user, tab, dialog, keys, demo_path):
         file.write(b"XXXX")
     user.window.commands["verify"].trigger()
     assert shard.name in dialog(VerifiedDialog).problems.toPlainText()
+
+
+def test_the_tab_opens_on_the_identity_under_review(user, tab, known):
+    user.window.review_probe(known["Cy"][1])
+    user.wait()
+    user.press("Ctrl+2")
+    assert tab.sheet.title.text() == "Cy"
+    user.press("Up", "Ctrl+1", "Ctrl+2")
+    assert tab.sheet.title.text() == "Bob"
+
+
+def test_the_wall_shows_what_the_list_does_and_opens_one(user, tab, known):
+    user.press("W")
+    assert [(t.name, t.size) for t in tab.wall.tiles] == [(n, len(k)) for n, k in known.items()]
+    user.press("Right", "Right", "Return")
+    assert (tab.sheet.isVisible(), tab.sheet.title.text()) == (True, "Bob")
+    user.press("W")
+    tab.identity_list.search.setText("ann")
+    assert [tile.name for tile in tab.wall.tiles] == ["Ann", "Ann again"]

@@ -56,10 +56,10 @@ def test_a_folder_is_previewed_and_then_becomes_a_session(
     answer(shown, "folders", "Identities")
     assert shown.pane.summary.text() == "Folder of images: 4 items, 2 identities."
     assert "2.jpg" in shown.pane.trouble.text()
-    assert not (tmp_path / "herd.reid").exists()
+    assert not (tmp_path / "Documents/herd.reid").exists()
     assert shown.width() < shown.screen().availableSize().width()
     assert [item.identity for item in confirm(user, shown)] == ["Moon", "Moon", "Star"]
-    assert user.window.bridge.path == tmp_path / "herd.reid"
+    assert user.window.bridge.path == tmp_path / "Documents/herd.reid"
     assert "Skipped Star/2.jpg" in dialog(ReportDialog).remarks.toPlainText()
 
 
@@ -169,16 +169,17 @@ def test_a_role_that_the_user_chose_stays(user, importing, answer, tmp_path):
     assert {item.role for item in confirm(user, shown)} == {"probe"}
 
 
-def test_each_part_of_a_cut_track_is_a_probe(user, importing, ask, tmp_path):
+def test_each_part_of_a_cut_track_is_a_probe(user, importing, ask, tmp_path, qtbot):
     rows = "".join(f"{n}.jpg,1,{7 if n < 4 else 8}\n" for n in range(6))
     confirm(user, importing(write(pictures(tmp_path, 6) / "m.csv", f"path,camera,track\n{rows}")))
     review, bridge = user.window.review, user.window.bridge
     ask(bridge, lambda session: session.cut_track("2.jpg"))
-    assert review.probes.table.model().rowCount() == ask(bridge, lambda s: s.summary().probes) == 3
+    assert ask(bridge, lambda s: s.summary().probes) == 3
+    qtbot.waitUntil(lambda: review.probes.table.model().rowCount() == 3)
     user.press("Return")
     assert (review.page.probe, review.probes.table.currentIndex().row()) == ("2.jpg", 1)
     user.press("Ctrl+Z")
-    assert review.probes.table.model().rowCount() == 2
+    qtbot.waitUntil(lambda: review.probes.table.model().rowCount() == 2)
     QTest.keyClicks(review.probes.search, "Track 8\r")
     user.wait()
     assert review.page.probe == "4.jpg"

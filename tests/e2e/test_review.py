@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from reid_desktop import Session
+from reid_desktop.gui.captions import shared_start
 from reid_desktop.gui.review.filters import PeriodDialog
 from reid_desktop.gui.review.reviewer import FIRST_PAGE
 from reid_desktop.gui.widgets.contradiction import ContradictionDialog
@@ -258,3 +259,71 @@ def test_a_page_read_before_a_verdict_is_never_shown_after_it(user, review):
     user.wait()
     assert pages
     assert all(judged not in [c.key for c in page.candidates] for page in pages)
+
+
+def listed(review):
+    model = review.probes.table.model()
+    return [model.row(place)[1:3] for place in range(model.rowCount())]
+
+
+def test_the_probe_list_narrows_as_one_types_and_knows_names(user, people):
+    people.judge("p03c0", "p03c1", "match")
+    people.rename("p03c0", "Zoë")
+    people.close()
+    review = user.open(people.path)
+    QTest.keyClicks(review.probes.search, "P07")
+    user.wait()
+    assert [title for title, _ in listed(review)] == ["p07c0", "p07c1", "p07c2"]
+    review.probes.search.setText("ZOË")
+    user.wait()
+    assert listed(review) == [("Zoë", "p03c0"), ("Zoë", "p03c1")]
+
+
+def test_the_next_probe_is_one_that_the_list_shows(user, people):
+    people.close()
+    review = user.open(people.path)
+    review.probes.search.setText("c2")
+    user.press("Return", "Return")
+    assert review.page.probe == "p01c2"
+
+
+def test_open_only_leaves_out_what_is_finished(user, review, qtbot):
+    before = listed(review)
+    review.probes.open_only.click()
+    user.press("J", "M")
+    qtbot.waitUntil(lambda: len(listed(review)) == len(before) - 1)
+    user.press("Return")
+    qtbot.waitUntil(lambda: listed(review) == before[2:])
+
+
+def test_a_still_is_listed_first_and_counted_as_the_one_search(user, people, qtbot):
+    people.add_features(people.workspace.catalogue.features[:1] + 0.01, ["still"], role="probe")
+    people.close()
+    review = user.open(people.path)
+    assert review.page.probe == listed(review)[0][0] == "still"
+    user.press("M", "Return")
+    assert review.page.probe == "still"
+    qtbot.waitUntil(lambda: "· 1 of 1 search ·" in user.window.status.counts.text())
+
+
+def test_what_only_a_tracker_joined_is_not_called_confirmed(user, session):
+    session.add_features([[1, 0], [1, 0.1], [1, 0.3], [0, 1]], [*"abxy"], tracks=[7, 7, 8, 9])
+    session.close()
+    review = user.open(session.path)
+    titles = [review.judged.tabs.tabText(place) for place in range(2)]
+    assert (titles, keys(review.judged.grid)) == (["Confirmed", "Same track  1"], [])
+    user.press("M")
+    assert keys(review.judged.grid) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("cameras", "spared"),
+    [
+        (["North Mall - Entrance", "North Mall - Exit"], "North Mall - "),
+        (["site_cam_1", "site_cam_2"], "site_"),
+        (["Entrance", "Exit"], ""),
+        (["Car park"], ""),
+    ],
+)
+def test_tiles_leave_off_what_all_cameras_share(cameras, spared):
+    assert shared_start(cameras) == spared

@@ -259,3 +259,14 @@ def test_warnings_and_tracebacks_go_to_the_log_and_not_to_the_terminal(tmp_path)
     assert ran.stdout + ran.stderr == b""
     logged = (tmp_path / "errors.log").read_text(encoding="utf-8")
     assert all(noise in logged for noise in ("library's warning", "Qt's", "ZeroDivisionError"))
+
+
+def test_each_tab_says_what_it_is_for_and_the_specialist_ones_wait_under_more(user, review):
+    tabs = user.window.tabs
+    places = {tabs.bar.tabText(place): place for place in range(tabs.bar.count())}
+    assert "probe" in tabs.purpose.text()
+    assert not tabs.bar.isTabVisible(places["Hashing"])
+    tabs.more_menu.aboutToShow.emit()
+    tabs.more_menu.actions()[-1].trigger()
+    assert tabs.bar.currentIndex() == places["Hashing"]
+    assert "Index" in tabs.purpose.text()

@@ -1,6 +1,6 @@
 """The Identities tab and its commands."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -24,6 +24,8 @@ from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
 from reid_desktop.gui.widgets.messages import confirm
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
+from reid_desktop.workflow.probes import current_identity
 from reid_desktop.workflow.review.profiles import Identity
 from reid_desktop.workflow.session import Session
 
@@ -45,8 +47,12 @@ class IdentitiesPanel(QWidget):
         self._by_name: list[Identity] = []
         self._followed: str | None = None
         """An item whose identity the cursor stays on, however that is renamed or regrouped."""
+        self._on_wall: Sequence[Identity] = ()
+        self._opened_on: str | None = None
         self.identity_list = IdentityList(bridge, "Identities", several=True)
         self.sheet, self.history = Sheet(bridge), History(bridge)
+        self.wall = TileGrid(bridge, "All identities", side=104)
+        self.wall.setSelectionMode(TileGrid.SelectionMode.SingleSelection)
         self.count = label(look="heading")
         self.order = accessible(QComboBox(), "Order of the identities")
         self.order.addItems(list(ORDERS))
@@ -58,6 +64,7 @@ class IdentitiesPanel(QWidget):
         )
         self._middle = QStackedWidget()
         self._middle.addWidget(self.sheet)
+        self._middle.addWidget(self.wall)
         self._middle.addWidget(self.empty)
         self.commands = Actions(self, **self._commands())
         self._arrange()
@@ -72,6 +79,14 @@ class IdentitiesPanel(QWidget):
         self.identity_list.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.bridge.read(current_identity, self._open_on)
+
+    def _open_on(self, key: str | None) -> None:
+        """The cursor stays where it was, unless review has moved on since."""
+        if key != self._opened_on:
+            self._opened_on = key
+            self.identity_list.search.clear()
+            self._followed = key
         self._refresh()
 
     def _commands(self) -> dict[str, Command]:
@@ -89,12 +104,19 @@ class IdentitiesPanel(QWidget):
             return len(self.identity_list.identities) > 1
 
         def has_part_selected() -> bool:
-            return 0 < len(sheet.grid.selectedIndexes()) < len(sheet.grid.tiles)
+            return sheet.isVisible() and 0 < len(sheet.grid.selectedIndexes()) < len(
+                sheet.grid.tiles
+            )
 
         return {
             "suggest": on_identity(
                 "Suggest merges…", self._suggest, "G", "account-multiple-check-outline",
                 "Go through the pairs of identities that are most alike.", has_others,
+            ),
+            "wall": Command(
+                "Wall", self._toggle_wall, ("W",), "view-grid-outline",
+                hint="All identities at a glance. Enter or a double click opens one.",
+                enabled=lambda: bool(self._by_name),
             ),
             "rename": on_identity("Rename…", self._rename, "F2", "pencil-outline", ""),
             "note": on_identity("Note…", self._note, "N", "text", ""),
@@ -134,15 +156,17 @@ class IdentitiesPanel(QWidget):
     def _arrange(self) -> None:
         made = self.commands.button
         columns = QSplitter(childrenCollapsible=False, handleWidth=8)
-        columns.addWidget(
-            card(row(self.count, STRETCH, self.order), self.identity_list, made("suggest"))
-        )
+        self._wall_button = made("wall")
+        self._wall_button.setCheckable(True)
+        heading = row(self.count, STRETCH, self.order)
+        columns.addWidget(card(heading, self.identity_list, self._wall_button, made("suggest")))
         columns.addWidget(card(self._middle))
         columns.addWidget(card(self.history, made("retract")))
         columns.setStretchFactor(1, 1)
         columns.setSizes(WIDTHS)
         self.sheet.naming.addWidget(made("rename", "flat", text=""))
-        changes = map(made, ("note", "merge", "split", "cut"))
+        self._cut_button = made("cut")
+        changes = *map(made, ("note", "merge", "split")), self._cut_button
         ends = made("erase"), made("review"), made("report", "primary")
         self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6)))
 
@@ -150,12 +174,15 @@ class IdentitiesPanel(QWidget):
         self.bridge.changed.connect(self._refresh)
         self.order.currentIndexChanged.connect(self._sort)
         self.identity_list.moved.connect(self._follow_cursor)
+        self.wall.selectionModel().selectionChanged.connect(self._follow_wall)
+        self.wall.activated.connect(self._toggle_wall)
         self.sheet.changed.connect(self._enable)
         self.history.list.selectionModel().selectionChanged.connect(self._enable)
         self.history.list.model().modelReset.connect(self._enable)
         self.sheet.grid.doubleClicked.connect(self.commands["enlarge"].trigger)
         for view, names in (
             (self.identity_list.list, ("rename", "note", "merge", "-", "report", "erase")),
+            (self.wall, ("rename", "note", "merge", "-", "report", "erase")),
             (self.sheet.grid, ("enlarge", "review", "-", "split", "cut")),
             (self.history.list, ("retract",)),
         ):
@@ -177,8 +204,34 @@ class IdentitiesPanel(QWidget):
         if asked == self._followed:  # Otherwise the user has moved on meanwhile.
             self._followed = first
         self.count.setText(counted(len(self._by_name), "identity", "identities"))
-        self._middle.setCurrentWidget(self.sheet if self._by_name else self.empty)
+        self._cut_button.setVisible(bool(self.bridge.catalogue.tracks.names))
+        self._show_middle(wall=self._middle.currentWidget() is self.wall)
         self._sort()
+
+    def _show_middle(self, wall: bool) -> None:
+        shown = self.wall if wall else self.sheet
+        self._middle.setCurrentWidget(shown if self._by_name else self.empty)
+        self._wall_button.setChecked(wall)
+        self._fill_wall()
+        self._enable()
+
+    def _toggle_wall(self) -> None:
+        self._show_middle(wall=not self.wall.isVisible())
+        (self.wall if self.wall.isVisible() else self.identity_list).setFocus()
+
+    def _fill_wall(self) -> None:
+        """With what the list shows, in its order."""
+        listed = self.identity_list.list
+        if self.wall.isVisible():
+            if listed.things is not self._on_wall:
+                self._on_wall = listed.things
+                self.wall.show_tiles(Tile(i.key, size=i.size, name=i.name) for i in listed.things)
+            self.wall.setCurrentIndex(self.wall.model().index(listed.place, 0))
+
+    def _follow_wall(self) -> None:
+        for index in self.wall.selectedIndexes():
+            if index.row() != self.identity_list.list.place:
+                self.identity_list.list.go_to(index.row())
 
     def _sort(self) -> None:
         ordered = sorted(self._by_name, key=ORDERS[self.order.currentText()])
@@ -189,6 +242,7 @@ class IdentitiesPanel(QWidget):
         self._followed = identity.key if identity else None
         self.sheet.show_identity(identity)
         self.history.follow(self._followed)
+        self._fill_wall()
 
     @property
     def _identity(self) -> Identity:

@@ -76,7 +76,7 @@ def _tiles(page: Page, earlier: Page | None) -> Iterator[Tile]:
     risen = page.risen_since(earlier) if earlier else set()
     for rank, c in enumerate(page.candidates, 1):
         mark = VERDICTS["unsure"] if c.unsure else PASSED_OVER if c.passed_over else None
-        yield Tile(c.key, rank, c.size, mark, c.passed_over, c.key in risen, page.names[c.key])
+        yield Tile(c.key, rank, c.size, mark, c.passed_over, c.key in risen, page.names.get(c.key))
 
 
 FIRST_STEPS = "Right-click the tile that matches the probe, or select it and press M."

@@ -9,7 +9,6 @@ from PySide6.QtGui import QCloseEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from reid_desktop.domain.actions import Kind, Outcome
-from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.verdicts import Contradiction, Decision
 from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICT_KEYS, VERDICTS
 from reid_desktop.gui.identities.dialogs import RenameDialog
@@ -23,7 +22,8 @@ from reid_desktop.gui.widgets.actions import Actions, Command, KeyMenu
 from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, row
 from reid_desktop.gui.widgets.comparison import Comparison
 from reid_desktop.gui.widgets.contradiction import ContradictionDialog
-from reid_desktop.workflow.page import Page, read_progress
+from reid_desktop.workflow.page import Page
+from reid_desktop.workflow.review.history import match_ranks
 
 PROGRESS_DELAY_MS = 150
 REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")
@@ -194,6 +194,7 @@ class ReviewPanel(QWidget):
         self.reviewer.paged.connect(self._show_page)
         self.reviewer.contradicted.connect(self._ask_to_overrule)
         self.probes.chosen.connect(self.reviewer.go_to)
+        self.probes.search.textChanged.connect(partial(setattr, self.reviewer, "probe_text"))
         self.candidates.filters.changed.connect(self.reviewer.narrow)
         self.candidates.running_out.connect(self.reviewer.extend)
         for side in (self.comparison.probe, self.comparison.selected):
@@ -236,7 +237,7 @@ class ReviewPanel(QWidget):
 
     def name_probe(self) -> None:
         probe = self.page.probe
-        RenameDialog(self._bridge, self, probe, self.page.names[probe]).open()
+        RenameDialog(self._bridge, self, probe, self.page.names.get(probe)).open()
 
     def return_to(self, decision: Decision) -> None:
         """Show the probe of a step that was undone or redone, with the cursor on its item."""
@@ -278,11 +279,8 @@ class ReviewPanel(QWidget):
             self._progress_due.start()
 
     def _read_progress(self) -> None:
-        self._bridge.read(read_progress, self._show_progress)
-
-    def _show_progress(self, progress: tuple[Ints, list[int]]) -> None:
-        self.probes.show_states(progress[0])
-        self.learning.show_ranks(progress[1])
+        self.probes.refresh()
+        self._bridge.read(lambda s: match_ranks(s.workspace.ledger), self.learning.show_ranks)
 
     def _show_page(self, page: Page | None) -> None:
         is_new = not (page and self.has_page and self.page.probe == page.probe)
@@ -301,8 +299,8 @@ class ReviewPanel(QWidget):
         self._show_selection()
 
     def _fill(self, page: Page) -> None:
-        self.comparison.probe.show_item(page.probe, page.names[page.probe])
-        self.probes.follow(page.probe, page.probe_rows)
+        self.comparison.probe.show_item(page.probe, page.names.get(page.probe))
+        self.probes.follow(page.probe)
         self.group.forget()
         for part in (self.judged, self.notice, self.candidates):
             part.show_page(page)

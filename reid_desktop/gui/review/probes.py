@@ -1,22 +1,31 @@
 """The list of probes, with how each has ended."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
-from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.gui import captions
-from reid_desktop.gui.captions import OUTCOMES, Mark, short_name
+from reid_desktop.gui.captions import OUTCOMES
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets.actions import key_name
-from reid_desktop.gui.widgets.basic import SearchField, accessible, button, column, tooltip
+from reid_desktop.gui.widgets.basic import (
+    STRETCH,
+    SearchField,
+    accessible,
+    button,
+    column,
+    label,
+    row,
+    tooltip,
+)
+from reid_desktop.gui.widgets.rows import Row, RowDelegate
 from reid_desktop.gui.widgets.tiles import Index
-from reid_desktop.workflow.page import find_probe
+from reid_desktop.workflow.probes import ProbeFilter, ProbeListing, identity_names, list_probes
 
-OPEN = Mark("Open", "circle-outline", "disabled")
 ROOT = QModelIndex()
 
 
@@ -27,53 +36,80 @@ class ProbeList(QWidget):
         super().__init__()
         self._bridge = bridge
         self._model = _Probes(bridge, self)
+        self._probe = ""
         self._following = False
         self.search = SearchField("Find a probe")
-        self.search.returnPressed.connect(self._find)
+        self.search.setToolTip("By its name, file, track or camera")
+        self.open_only = accessible(QCheckBox("Open only"), "Open probes only")
+        self.open_only.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.count = label(look="muted")
         # A list view measures every row, which takes seconds for a million. A table does not.
         self.table = accessible(QTableView(showGrid=False, wordWrap=False), "Probes")
         self.table.setTabKeyNavigation(False)
         self.table.setModel(self._model)
+        self.table.setItemDelegate(delegate := RowDelegate(bridge, self._model.row, self.table))
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().hide()
         self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
-        self.table.selectionModel().selectionChanged.connect(self._choose)
+        self.table.verticalHeader().setDefaultSectionSize(delegate.row_height)
         self.add = button("New probe…", add_probe.trigger, "plus", "flat")
         self.add.setToolTip(f"Search for someone in a picture ({key_name(add_probe)})")
         self.add.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(column(self.search, self.table, self.add, spacing=4))
-        bridge.items_changed.connect(self._model.reset)
+        shown = row(self.open_only, STRETCH, self.count, margin=2, spacing=0)
+        self.setLayout(column(self.search, shown, self.table, self.add, spacing=4))
+        self.search.textChanged.connect(self.refresh)
+        self.search.returnPressed.connect(lambda: self._read(self._choose_next))
+        self.open_only.toggled.connect(self.refresh)
+        self.table.selectionModel().selectionChanged.connect(self._choose)
+        self.table.verticalScrollBar().valueChanged.connect(self._read_names)
+        self.table.verticalScrollBar().rangeChanged.connect(self._read_names)
+        bridge.thumbnails.decoded.connect(self.table.viewport().update)
+        bridge.items_changed.connect(self.refresh)
+        self.refresh()
 
-    def show_states(self, states: Ints) -> None:
-        self._model.states = states
-        self.table.viewport().update()
+    def refresh(self) -> None:
+        self._read(self._show)
 
-    def follow(self, probe: str, rows: Ints) -> None:
+    def follow(self, probe: str) -> None:
         """Point at the probe, which may be any item and so may not be listed."""
-        if rows is not self._model.rows and not np.array_equal(rows, self._model.rows):
-            self._model.list_rows(rows)
-        row = self._model.catalogue.row(probe)
-        place = int(np.searchsorted(rows, row))
-        listed = row in rows[place : place + 1]
-        self._following = True
-        self.table.setCurrentIndex(self._model.index(place, 0) if listed else ROOT)
-        self._following = False
+        self._probe = probe
+        place = self._model.place_of(probe)
+        if place != self.table.currentIndex().row():
+            self._following = True
+            self.table.setCurrentIndex(self._model.index(place, 0))
+            self._following = False
+
+    def _read(self, on_result: Callable[[ProbeListing], object]) -> None:
+        wanted = ProbeFilter(self.search.text(), self.open_only.isChecked())
+        self._bridge.read(lambda session: list_probes(session, wanted), on_result)
+
+    def _show(self, listing: ProbeListing) -> None:
+        self._model.show_listing(listing)
+        self.count.setText(f"{len(listing.rows):,}")
+        self.follow(self._probe)
+        self._read_names()
+
+    def _read_names(self) -> None:
+        """Only those in view, since there may be a million."""
+        top = self.table.verticalScrollBar().value()
+        rows = self.table.height() // self.table.verticalHeader().defaultSectionSize() + 2
+        keys = [self._model.key(n) for n in range(self._model.rowCount())[top : top + rows]]
+        self._bridge.read(lambda session: identity_names(session.workspace, keys), self._show_names)
+
+    def _show_names(self, names: dict[str, str]) -> None:
+        self._model.names = names
+        self.table.viewport().update()
 
     def _choose(self) -> None:
         if not self._following and (selected := self.table.selectedIndexes()):
             self.chosen.emit(self._model.key(selected[0].row()))
 
-    def _find(self) -> None:
-        text, start = self.search.text().strip(), self.table.currentIndex().row() + 1
-        self._bridge.read(lambda session: find_probe(session, text, start), self._found)
-
-    def _found(self, key: str | None) -> None:
-        if key:
-            self.chosen.emit(key)
+    def _choose_next(self, listing: ProbeListing) -> None:
+        self._show(listing)
+        if count := len(listing.rows):
+            self.chosen.emit(self._model.key((self.table.currentIndex().row() + 1) % count))
         else:
             self._bridge.said.emit(f"No probe has “{self.search.text()}” in its name.")
 
@@ -81,55 +117,42 @@ class ProbeList(QWidget):
 class _Probes(QAbstractTableModel):
     def __init__(self, bridge: Bridge, parent: QWidget) -> None:
         super().__init__(parent)
-        self._bridge = bridge
-        self.reset()
+        self._listing = ProbeListing(bridge.catalogue, np.empty(0, int), np.empty(0, int))
+        self.names: dict[str, str] = {}
 
-    def reset(self) -> None:
-        catalogue = self._bridge.catalogue
-        self.beginResetModel()
-        self.catalogue, self.rows = catalogue, catalogue.probes
-        self.states: Ints = np.zeros(len(catalogue), dtype=np.int8)
-        ends = catalogue.keys(np.concatenate([catalogue.probes[:1], catalogue.probes[-1:]]))
-        folders = {key.removesuffix(short_name(key)) for key in ends}
-        self._folder = folders.pop() if len(folders) == 1 else ""
-        """Left off the names, where it would only repeat."""
-        self.endResetModel()
-
-    def list_rows(self, rows: Ints) -> None:
-        self.beginResetModel()
-        self.rows = rows
-        self.endResetModel()
+    def show_listing(self, listing: ProbeListing) -> None:
+        if np.array_equal(listing.rows, self._listing.rows):
+            self._listing = listing
+        else:
+            self.beginResetModel()
+            self._listing = listing
+            self.endResetModel()
 
     def key(self, place: int) -> str:
-        return self.catalogue.key(self.rows[place])
+        return self._listing.catalogue.key(self._listing.rows[place])
+
+    def place_of(self, key: str) -> int:
+        places = np.flatnonzero(self._listing.rows == self._listing.catalogue.find(key))
+        return int(places[0]) if len(places) else -1
+
+    def row(self, place: int) -> Row:
+        catalogue, rows, states = self._listing
+        item, outcome = catalogue.item(rows[place]), STATES[states[place]]
+        title = captions.short_name(item.key) if item.track is None else f"Track {item.track}"
+        detail = captions.place(item) if item.camera else item.key.rpartition("/")[0]
+        if name := self.names.get(item.key):
+            title, detail = name, title
+        return Row([item.key], title, detail, OUTCOMES[outcome] if outcome else None)
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
+        return len(self._listing.rows)
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return 1
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        place = index.row()
-        match role:
-            case Qt.ItemDataRole.DisplayRole:
-                return self._name(place)
-            case Qt.ItemDataRole.DecorationRole:
-                return icon(*self._mark(place)[1:])
-            case Qt.ItemDataRole.ToolTipRole:
-                return tooltip(f"{self.key(place)}\n{self._mark(place).text}")
-            case Qt.ItemDataRole.AccessibleDescriptionRole:
-                return self._mark(place).text
-        return None
-
-    def _name(self, place: int) -> str:
-        item = self.catalogue.item(self.rows[place])
-        if item.track is None:
-            return item.key.removeprefix(self._folder)
-        return " · ".join(
-            filter(None, (f"Track {item.track}", item.camera and captions.place(item)))
-        )
-
-    def _mark(self, place: int) -> Mark:
-        outcome = STATES[self.states[self.rows[place]]]
-        return OUTCOMES[outcome] if outcome else OPEN
+        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        (key,), title, detail, mark, _ = self.row(index.row())
+        text = "\n".join(filter(None, (title, detail, key, mark.text if mark else "Open")))
+        return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else text

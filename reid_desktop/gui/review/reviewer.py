@@ -10,7 +10,8 @@ from reid_desktop.domain.verdicts import Contradiction, Verdict
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import OUTCOMES, VERDICTS, named
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.workflow.page import Page, Scope, move_on, move_to, read_page
+from reid_desktop.workflow.page import Page, Scope, read_page
+from reid_desktop.workflow.probes import move_on, move_to
 from reid_desktop.workflow.session import Session
 
 FIRST_PAGE = 60
@@ -31,6 +32,8 @@ class Reviewer(QObject):
         self._scope = Scope()
         self._top = FIRST_PAGE
         self.visited: list[str] = []
+        self.probe_text = ""
+        """What the probe list is filtered by, and so the next probe too."""
         bridge.items_changed.connect(self.visited.clear)
 
     def refresh(self) -> None:
@@ -108,14 +111,17 @@ class Reviewer(QObject):
 
     def advance(self, probe: str) -> None:
         """Go on to the next open probe after this one."""
+        text = self.probe_text
 
         def moved(left: str | None) -> None:
             if left:
                 self._leave(left)
+            elif text:
+                self._bridge.said.emit(f"No other open probe has “{text}”. Clear the filter.")
             else:
                 self._bridge.said.emit("No other probe is open. File > Export writes the results.")
 
-        self._bridge.call(lambda session: move_on(session, probe), moved)
+        self._bridge.call(lambda session: move_on(session, probe, text), moved)
 
     def go_to(self, probe: str) -> None:
         self._bridge.call(lambda session: move_to(session, probe), self._leave)

@@ -62,7 +62,11 @@ class Selection(QObject):
             self.menu_wanted.emit(grid.viewport().mapToGlobal(point))
 
 
-TABS = {"Confirmed": "Matches gather here.", "Other verdicts": "Nothing has been ruled out."}
+TABS = {
+    "Confirmed": "Matches gather here.",
+    "Same track": "",
+    "Other verdicts": "Nothing has been ruled out.",
+}
 
 
 class VerdictStrip(QWidget):
@@ -88,6 +92,7 @@ class VerdictStrip(QWidget):
         implied = [Tile(key) for key in confirmed if key not in page.verdicts]
         tiles = [
             [tile for tile in judged if tile.key in confirmed] + implied,
+            list(map(Tile, page.track)),
             [tile for tile in judged if tile.key not in confirmed],
         ]
         if tiles != self._tiles:
@@ -95,6 +100,7 @@ class VerdictStrip(QWidget):
             self._fill()
 
     def _fill(self) -> None:
+        self.tabs.setTabVisible(1, bool(self._tiles[1]))
         for place, (name, tiles) in enumerate(zip(TABS, self._tiles, strict=True)):
             self.tabs.setTabText(place, f"{name}  {len(tiles):,}" if tiles else name)
         self.grid.placeholder = list(TABS.values())[self.tabs.currentIndex()]

@@ -8,7 +8,7 @@ from statistics import median
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
-from reid_desktop.gui.captions import FULL_TIME, brief_time_format, moment
+from reid_desktop.gui.captions import FULL_TIME, brief_time_format, moment, shared_start
 from reid_desktop.gui.session.worker import Dispatcher
 from reid_desktop.workflow.page import ItemReader
 
@@ -45,6 +45,8 @@ class Thumbnails(QObject):
 
     def reset(self, catalogue: ItemReader) -> None:
         self._catalogue = catalogue
+        self.site = shared_start(catalogue.cameras.names)
+        """What the names of all cameras begin with."""
         self._cache.clear()
         self._preloaded: dict[str, QImage] = {}
         self._bytes = 0

@@ -206,7 +206,7 @@ class EmptyState(QWidget):
 
 class SearchField(QLineEdit):
     def __init__(self, name: str) -> None:
-        super().__init__(placeholderText=name)
+        super().__init__(placeholderText=name, clearButtonEnabled=True)
         self.setAccessibleName(name)
         self.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
 

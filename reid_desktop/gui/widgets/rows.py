@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QPainter, QPen
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from reid_desktop.domain.verdicts import Decision, Verdict
 from reid_desktop.domain.wording import counted
@@ -38,7 +38,7 @@ class RowList(ThumbnailView, Generic[T]):
         super().__init__(bridge, name)
         self.things: Sequence[T] = ()
         self._describe = describe
-        self.setItemDelegate(_RowPainter(bridge, self._row, self))
+        self.setItemDelegate(RowDelegate(bridge, self._row, self))
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.selectionModel().currentChanged.connect(self.moved)
 
@@ -76,14 +76,15 @@ class RowList(ThumbnailView, Generic[T]):
         return self._describe(self.things[place])
 
 
-class _RowPainter(QStyledItemDelegate):
-    def __init__(self, bridge: Bridge, row_at: Callable[[int], Row], view: QListView) -> None:
+class RowDelegate(QStyledItemDelegate):
+    def __init__(self, bridge: Bridge, row_at: Callable[[int], Row], view: QWidget) -> None:
         super().__init__(view)
         self._thumbnails, self._row_at, self._view = bridge.thumbnails, row_at, view
         self._line = view.fontMetrics().height() + 2
+        self.row_height = 2 * self._line + 4 * PADDING
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, 2 * self._line + 4 * PADDING)
+        return QSize(0, self.row_height)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row, cell = self._row_at(index.row()), option.rect

@@ -48,7 +48,7 @@ class Tile(NamedTuple):
     rose: bool = False
     """Whether the last verdict moved it well up the ranking."""
     name: str | None = None
-    """Of its identity. It takes the camera's place, but for a track, which one camera saw."""
+    """Of its identity. It takes the camera's place."""
 
 
 class ThumbnailView(QListView):
@@ -222,8 +222,8 @@ class _TilePainter(QStyledItemDelegate):
             paint_mark(
                 painter, QRect(room.right() - side - 1, room.top() + 2, side, side), tile.mark
             )
-        if tile.rose:
-            paint_mark(painter, QRect(room.left() + 3, room.top() + 3, 16, 16), captions.ROSE)
+        if tile.rank:
+            self._paint_rank(painter, room, tile)
         if tile.size > 1:
             self._paint_size(painter, room, tile.size)
         painter.restore()
@@ -242,12 +242,17 @@ class _TilePainter(QStyledItemDelegate):
             moment = captions.moment(item, self._grid.bridge.thumbnails.time_format)
             below = line.translated(0, self._line).adjusted(0, 0, PADDING, 0)
             paint_line(painter, below, moment, colours.muted)
-        if tile.rank:
-            rank = f"{tile.rank} "
-            paint_line(painter, line, rank, colours.accent)
-            line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(rank))
-        text = tile.name if tile.name and not item.track else captions.place(item)
+        text = tile.name or captions.place(item).removeprefix(self._grid.bridge.thumbnails.site)
         paint_line(painter, line.adjusted(0, 0, PADDING, 0), text, colours.text)
+
+    def _paint_rank(self, painter: QPainter, room: QRect, tile: Tile) -> None:
+        """On the picture, so that the camera's name has the whole width below it."""
+        text = f"{tile.rank}↑" if tile.rose else str(tile.rank)
+        width = painter.fontMetrics().horizontalAdvance(text) + 6
+        tag = QRect(room.left(), room.top(), width, self._line)
+        painter.fillRect(tag, colours.accent if tile.rose else colours.surface)
+        painter.setPen(colours.on_accent if tile.rose else colours.accent)
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
     def _paint_size(self, painter: QPainter, room: QRect, size: int) -> None:
         text = f"{size:,}"

@@ -16,7 +16,7 @@ from reid_desktop.gui.captions import described
 from reid_desktop.gui.preferences import GEOMETRY, OPERATOR
 from reid_desktop.gui.session.manager import SessionManager
 from reid_desktop.gui.widgets.actions import Actions, Command
-from reid_desktop.gui.widgets.basic import STRETCH, column, fit_to_screen, row
+from reid_desktop.gui.widgets.basic import column, fit_to_screen, row
 from reid_desktop.gui.widgets.file_dialogs import (
     choose_file,
     choose_folder,
@@ -42,17 +42,26 @@ class MainWindow(QWidget):
         self.manager = SessionManager(self)
         self.review: ReviewPanel | None = None
         self.tabs = Tabs(
-            Tab("Review", self._review_tab),
-            Tab("Identities", self._identities_tab, needs_session=True),
-            Tab("Ensemble", self._ensemble_tab, needs_session=True),
-            Tab("Hashing", self._hashing_tab),
-        )
+            Tab("Review", "Find each probe among the ranked candidates.", self._review_tab),
+            Tab(
+                "Identities", "Check, name and report whom you have found.",
+                self._identities_tab, needs_session=True,
+            ),
+            Tab(
+                "Ensemble", "See how well your verdicts have taught it to match.",
+                self._ensemble_tab, needs_session=True, specialist=True,
+            ),
+            Tab(
+                "Hashing", "Index a very large gallery, to keep it quick.",
+                self._hashing_tab, specialist=True,
+            ),
+        )  # fmt: skip
         self.commands = Actions(self, **self._commands())
-        self.menus = MenuBar(self.commands, self.open)
+        self.menus = MenuBar(self.commands, list(self.tabs.commands()), self.open)
         self.status = StatusLine(self.manager)
         history = (self.commands.button(name, "flat", text="") for name in ("undo", "redo"))
         layout = column(
-            row(self.menus, *history, STRETCH, self.tabs.bar, spacing=2),
+            row(self.menus, *history, (self.tabs.heading, 1), spacing=2),
             (self.tabs, 1),
             self.status,
             spacing=4,
@@ -130,22 +139,13 @@ class MainWindow(QWidget):
 
     def _commands(self) -> dict[str, Command]:
         """The Review and Identities tabs have tables of their own."""
-        manager, bar = self.manager, self.tabs.bar
+        manager = self.manager
         in_session = partial(Command, enabled=lambda: manager.bridge is not None)
 
         def can(step: str) -> Callable[[], bool]:
             # What is still being written may be the very step that the user wants back.
             return lambda: bool((b := manager.bridge) and (b.unsaved or getattr(b, step)))
 
-        tabs = {
-            bar.tabText(place): Command(
-                f"{bar.tabText(place)} tab",
-                partial(bar.setCurrentIndex, place),
-                (f"Ctrl+{place + 1}",),
-                enabled=partial(bar.isTabEnabled, place),
-            )
-            for place in range(bar.count())
-        }
         return {
             "new": Command("&New session…", self._ask_to_create, ("Ctrl+N",)),
             "from_model": Command("New session &from a learned model…", self._ask_for_model),
@@ -183,7 +183,7 @@ class MainWindow(QWidget):
             "redo": Command(
                 "&Redo", self._redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo", enabled=can("can_redo")
             ),
-        } | tabs  # fmt: skip
+        } | self.tabs.commands()  # fmt: skip
 
     def _show_shortcuts(self) -> None:
         place = self.tabs.bar.currentIndex()
@@ -206,10 +206,12 @@ class MainWindow(QWidget):
         choose_folder(self, "Open a session (a .reid folder)", self.open)
 
     def _ask_to_create(self, model: Path | None = None) -> None:
+        from reid_desktop.workflow.locations import vacant_session_path
+
         def create(path: Path) -> None:
             self._leave(partial(self.manager.create, path, model=model))
 
-        choose_target(self, "New session", Path("Untitled.reid"), create)
+        choose_target(self, "New session", vacant_session_path(Path("Untitled")), create)
 
     def _ask_for_model(self) -> None:
         choose_file(self, "Learned model", "Models (*.h5 *.hdf5)", self._ask_to_create)

@@ -62,10 +62,12 @@ APPEARANCES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
 
 
 class MenuBar(QMenuBar):
-    def __init__(self, commands: Actions, open_session: Callable[[Path], object]) -> None:
+    def __init__(
+        self, commands: Actions, tabs: list[str], open_session: Callable[[Path], object]
+    ) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self._commands, self._open_session = commands, open_session
+        self._commands, self._tabs, self._open_session = commands, tabs, open_session
         file, edit = self.addMenu("&File"), self.addMenu("&Edit")
         self._review, self._view = self.addMenu("&Review"), self.addMenu("&View")
         _fill(file, commands, "new from_model open")
@@ -81,7 +83,7 @@ class MenuBar(QMenuBar):
         review, view = self._review, self._view
         review.clear()
         view.clear()
-        _fill(view, self._commands, "Review Identities Ensemble Hashing -")
+        self._commands.fill(view, [*self._tabs, "-"])
         if panel:
             commands, filters = panel.commands, panel.candidates.filters
             _fill(review, commands, "match strong-negative look-alike unsure retract -")

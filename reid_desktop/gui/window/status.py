@@ -66,9 +66,13 @@ class StatusLine(QWidget):
             bridge.read(lambda session: session.summary(), self._show_counts)
 
     def _show_counts(self, summary: "Summary") -> None:
+        done = f"{summary.finished:,} of {counted(summary.probes, 'probe')}"
+        if 0 < summary.searches < summary.probes:
+            searches = counted(summary.searches, "search", "searches")
+            done = f"{summary.finished_searches:,} of {searches}"
         counts = [
             counted(summary.items, "item"),
-            f"{summary.finished:,} of {counted(summary.probes, 'probe')}",
+            done,
             counted(summary.verdicts, "verdict"),
         ]
         if summary.disagreements:
