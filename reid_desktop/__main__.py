@@ -1,5 +1,6 @@
 """Where the program starts. It takes charge of Ctrl+C before it imports anything slow."""
 
+import io
 import os
 import signal
 import sys
@@ -12,6 +13,9 @@ def main() -> None:
         serve()
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupt)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it has few letters.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if not sys.warnoptions:
         _quieten_libraries()
     from reid_desktop import cli

@@ -1,9 +1,11 @@
 """Where decoding, detection and description run: on this machine's cores, or on a Dask cluster."""
 
+import copyreg
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -92,14 +94,26 @@ def cluster(address: str, waiting: Callable[[], None]) -> Iterator[Workers]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ReidError(f"Cannot reach a Dask scheduler at {address}.") from error
+    _pickle_paths_for_any_system()
     with client:
         size = max(sum(client.nthreads().values()), 4)  # Workers may still be joining.
         try:
-            yield Workers(client.get_executor(pure=False).submit, size, waiting, KilledWorker)
+            submit = partial(client.get_executor(pure=False).submit, _on_any_system)
+            yield Workers(submit, size, waiting, KilledWorker)
         except ReidError:
             raise
         except Exception as error:  # A lost scheduler, or a worker without this package.
             raise ReidError(f"The cluster at {address} failed ({error!r}).") from error
+
+
+def _on_any_system(work: Callable[..., Result], *arguments: object) -> Result:
+    _pickle_paths_for_any_system()
+    return work(*arguments)
+
+
+def _pickle_paths_for_any_system() -> None:
+    """A `WindowsPath` cannot be unpickled on Linux, nor a `PosixPath` on Windows."""
+    copyreg.pickle(type(Path()), lambda path: (Path, (path.as_posix(),)))
 
 
 def cores() -> int:

@@ -19,6 +19,7 @@ from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import Codes
 from reid_desktop.domain.times import plain_to_unix, seconds, time_at, zone_named
 from reid_desktop.domain.wording import camera_name
+from reid_desktop.storage.paths import stored_path
 from reid_desktop.storage.shard import ROLES, Shard, key_hash
 
 
@@ -59,7 +60,7 @@ class Catalogue:
         self.kind = shards[0].labels.kind if shards else None
         self._starts = list(accumulate((shard.size for shard in shards), initial=0))
         self._clock_offsets: Mapping[str, float] = {}
-        self._moves: Sequence[Sequence[str]] = ()
+        self._moves: Sequence[Sequence[Path]] = ()
         self.named_zone = next(filter(None, (shard.labels.zone for shard in shards)), None)
         """The first time zone that the data names."""
         self.zone = self._zone(None)
@@ -69,7 +70,7 @@ class Catalogue:
         """The same items under a session's time zone, clock offsets and moved folders."""
         twin = copy(self)
         twin._clock_offsets = settings.get("clock_offsets", {})
-        twin._moves = settings.get("moves", [])
+        twin._moves = [list(map(stored_path, move)) for move in settings.get("moves", [])]
         twin.zone = self._zone(settings.get("time_zone"))
         vars(twin).pop("times", None)
         return twin
@@ -104,7 +105,7 @@ class Catalogue:
             item = replace(item, time=self.time_at(seconds(time)) if time.tzinfo else time)
         for old, new in self._moves:
             if item.path and item.path.is_relative_to(old):
-                item = replace(item, path=Path(new) / item.path.relative_to(old))
+                item = replace(item, path=new / item.path.relative_to(old))
         return item
 
     def thumbnail(self, row: int) -> bytes:

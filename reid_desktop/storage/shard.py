@@ -17,6 +17,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
 from reid_desktop.domain.times import seconds
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array
+from reid_desktop.storage.paths import stored_path
 
 ROLES: tuple[Role, ...] = get_args(Role)
 
@@ -39,8 +40,10 @@ class Labels(Struct, frozen=True):
 _SINCE_FORMAT_2 = {"has_offset": np.int8(0)}
 """Columns, each with the value that it has throughout an older file."""
 
-_ENCODER = msgspec.json.Encoder(enc_hook=str)
-_DECODER = msgspec.json.Decoder(Item, dec_hook=lambda _, text: Path(text))
+_ENCODER = msgspec.json.Encoder(
+    enc_hook=lambda value: value.as_posix() if isinstance(value, Path) else str(value)
+)
+_DECODER = msgspec.json.Decoder(Item, dec_hook=lambda _, text: stored_path(text))
 
 
 class Shard:
