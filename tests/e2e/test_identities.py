@@ -329,3 +329,11 @@ def test_the_wall_shows_what_the_list_does_and_opens_one(user, tab, known):
     user.press("W")
     tab.identity_list.search.setText("ann")
     assert [tile.name for tile in tab.wall.tiles] == ["Ann", "Ann again"]
+
+
+def test_a_name_typed_in_the_merge_dialog_chooses_whom_to_merge_with(
+    user, tab, dialog, keys, saved, known
+):
+    user.press("M")
+    keys(dialog(MergeDialog), "C", "Y", "Return", "Return")
+    assert sorted(known["Ann"] + known["Cy"]) in map(sorted, saved().values())

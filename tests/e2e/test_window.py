@@ -270,3 +270,40 @@ def test_each_tab_says_what_it_is_for_and_the_specialist_ones_wait_under_more(us
     tabs.more_menu.actions()[-1].trigger()
     assert tabs.bar.currentIndex() == places["Hashing"]
     assert "Index" in tabs.purpose.text()
+
+
+def test_a_damaged_journal_is_recovered_if_the_user_agrees(user, people, dialog, tmp_path):
+    for person in range(3):
+        people.judge(f"p0{person}c0", f"p0{person}c1", "match")
+    path = shutil.copytree(people.path, tmp_path / "crashed.reid")
+    journal = next(path.glob("journal*"))
+    *lines, before_last, last = journal.read_bytes().splitlines(keepends=True)
+    damaged = b"".join([*lines, b"?" * 20 + before_last[20:], last])
+    journal.write_bytes(damaged)
+    user.open(path)
+    assert "damaged" in dialog().text()
+    assert "reid-desktop" not in dialog().text()
+    dialog().reject()
+    assert (user.window.review, journal.read_bytes()) == (None, damaged)
+    user.open(path)
+    next(button for button in dialog().buttons() if button.text() == "Recover").click()
+    user.wait()
+    assert ("p00c0", "p00c1", "match") in user.saved_verdicts()
+    assert "set-aside" in dialog().text()
+    assert damaged in [file.read_bytes() for file in path.glob("set-aside/**/*") if file.is_file()]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to rename an open session.")
+def test_a_verdict_is_refused_once_the_folder_has_moved_and_none_is_lost(
+    user, review, demo_path, dialog
+):
+    user.press("M")
+    before, saved = review.grid.tiles[:20], user.saved_verdicts()
+    moved = demo_path.rename(demo_path.with_name("Renamed.reid"))
+    user.press("X")
+    assert "was renamed, moved or deleted" in dialog().text()
+    assert [tile.key for tile in review.grid.tiles[:20]] == [tile.key for tile in before]
+    dialog().accept()
+    user.open(moved)
+    user.press("X")
+    assert (user.window.bridge.path, user.saved_verdicts()[:-1]) == (moved, saved)

@@ -127,6 +127,8 @@ class MergeDialog(Dialog):
         self.lay_out(
             row(choice, (self.pair, 1)), row(STRETCH, button("Cancel", self.reject), self.merge)
         )
+        Actions(self, find=Command("Find a name", self.identity_list.start_search, ("Ctrl+F",)))
+        self.identity_list.list.typed.connect(self.identity_list.start_search)
         self.identity_list.moved.connect(self._compare)
         self.pair.shown.connect(self._enable)
         self.pair.judged.connect(self.accept)

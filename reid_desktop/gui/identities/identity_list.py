@@ -47,6 +47,10 @@ class IdentityList(QWidget):
                 self.list.selectionModel().select(index, QItemSelectionModel.SelectionFlag.Select)
                 self.list.scrollTo(index, RowList.ScrollHint.PositionAtCenter)
 
+    def start_search(self, text: str = "") -> None:
+        self.search.setFocus()
+        self.search.insert(text)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.search.hasFocus() and event.key() in (Qt.Key.Key_Down, *ENTER_KEYS):
             self.list.setFocus()

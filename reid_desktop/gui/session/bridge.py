@@ -37,6 +37,7 @@ class Bridge(Worker):
         self.thumbnails = Thumbnails(self.catalogue, self)
         self.unsaved = 0
         self._session = session
+        self._recoveries_told = len(session.recoveries)
         self._note_history()
         self._owner = ThreadPoolExecutor(1, "session")
         self._numbers = count()
@@ -103,6 +104,7 @@ class Bridge(Worker):
                 self.items_changed.emit()
             self._answer(future, on_result, on_error)
             if not self._closed:
+                self._tell_recoveries()
                 self.changed.emit()
 
         self.unsaved += 1
@@ -180,3 +182,9 @@ class Bridge(Worker):
     def _note_history(self) -> None:
         log = self._session.workspace.log
         self.can_undo, self.can_redo = bool(log.done), bool(log.undone)
+
+    def _tell_recoveries(self) -> None:
+        """Such as a file that a sync tool replaced, and that the last write put back."""
+        if untold := self._session.recoveries[self._recoveries_told :]:
+            self._recoveries_told += len(untold)
+            self.said.emit(" ".join(untold))

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from reid_desktop.domain.errors import NeedsRecovery
 from reid_desktop.domain.progress import Progress
 from reid_desktop.gui.preferences import OPERATOR, remember_session
-from reid_desktop.gui.session.worker import Worker
+from reid_desktop.gui.session.worker import OnError, Worker
 
 if TYPE_CHECKING:
     from reid_desktop.gui.session.bridge import Bridge
@@ -25,6 +26,10 @@ class SessionManager(Worker):
 
     switched = Signal()
     """There is another `bridge`, or none."""
+    damaged = Signal(object, str)
+    """The path of a session that needs `recover`, and the cause."""
+    repaired = Signal(str)
+    """What was put right in order to open the session."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -35,7 +40,26 @@ class SessionManager(Worker):
         return super().idle and (self.bridge is None or self.bridge.idle)
 
     def open(self, path: Path) -> None:
-        self._load(f"Opening {path.name}", lambda _: path)
+        def refused(error: BaseException) -> None:
+            if isinstance(error, NeedsRecovery):
+                self.damaged.emit(path, error.cause)
+            else:
+                self.failed.emit(error)
+
+        if self.bridge and not self.bridge.path.exists():
+            self.close_session()  # This may be the same one, renamed, and it still has the lock.
+        self._load(f"Opening {path.name}", lambda _: path, on_error=refused)
+
+    def recover(self, path: Path) -> None:
+        done, operator = list[str](), OPERATOR.get()
+
+        def mend(_: Progress) -> Path:
+            from reid_desktop.workflow.session import Session
+
+            done.extend(Session.recover(path, operator=operator))
+            return path
+
+        self._load(f"Recovering {path.name}", mend, lambda _: self.repaired.emit("\n\n".join(done)))
 
     def create(self, path: Path, then: Then | None = None, model: Path | None = None) -> None:
         def make(_: Progress) -> Path:
@@ -61,7 +85,13 @@ class SessionManager(Worker):
         super().close()
         self.close_session()
 
-    def _load(self, title: str, find: Callable[[Progress], Path], then: Then | None = None) -> None:
+    def _load(
+        self,
+        title: str,
+        find: Callable[[Progress], Path],
+        then: Then | None = None,
+        on_error: OnError | None = None,
+    ) -> None:
         if any(job.pauses_review for job in self.jobs):  # A double click asks twice.
             return
         current, operator = self.bridge and self.bridge.path.resolve(), OPERATOR.get()
@@ -76,13 +106,14 @@ class SessionManager(Worker):
             from reid_desktop.gui.session.bridge import Bridge
 
             if session:
-                bridge = Bridge(session, self)
+                repairs, bridge = session.recoveries.copy(), Bridge(session, self)
                 self._switch(bridge)
-                self.said.emit(" ".join(session.recoveries))
+                if repairs:
+                    self.repaired.emit("\n\n".join(repairs))
                 if then:
                     then(bridge)
 
-        self.background(title, work, opened, pauses_review=True)
+        self.background(title, work, opened, on_error, pauses_review=True)
 
     def _switch(self, bridge: "Bridge | None") -> None:
         earlier, self.bridge = self.bridge, bridge

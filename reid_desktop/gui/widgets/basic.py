@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QDialog,
     QDialogButtonBox,
@@ -135,6 +136,13 @@ class Dialog(QDialog):
         if self.testAttribute(Qt.WidgetAttribute.WA_Resized):  # A size that Qt picks fits.
             fit_to_screen(self, self.size())
         super().open()
+
+    def done(self, result: int) -> None:
+        parent = self.parentWidget()
+        super().done(result)
+        # When two dialogs close together, the system gives the keyboard to neither's parent.
+        if parent and QApplication.applicationState() == Qt.ApplicationState.ApplicationActive:
+            parent.activateWindow()
 
     def lay_out(self, *parts: Part) -> None:
         self.setLayout(column(*parts, margin=16, spacing=12))

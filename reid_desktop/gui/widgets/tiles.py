@@ -54,6 +54,8 @@ class Tile(NamedTuple):
 class ThumbnailView(QListView):
     """A list that a delegate paints from thumbnails. Its model holds only the accessible names."""
 
+    typed = Signal(str)
+
     def __init__(self, bridge: Bridge, name: str) -> None:
         super().__init__(uniformItemSizes=True)
         self.bridge = bridge
@@ -67,6 +69,7 @@ class ThumbnailView(QListView):
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here, and must not move the cursor."""
+        self.typed.emit(search)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

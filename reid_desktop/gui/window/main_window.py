@@ -70,6 +70,8 @@ class MainWindow(QWidget):
         self.setLayout(layout)
         self.manager.switched.connect(self._show_session)
         self.manager.failed.connect(partial(show_error, self))
+        self.manager.damaged.connect(self._offer_recovery)
+        self.manager.repaired.connect(partial(inform, self))
         self._show_session()
         if not self.restoreGeometry(GEOMETRY.get()):
             fit_to_screen(self, FIRST_SIZE)
@@ -201,6 +203,13 @@ class MainWindow(QWidget):
             self._leave(partial(self.manager.open, path))
         else:
             self.import_from(path)
+
+    def _offer_recovery(self, path: Path, cause: str) -> None:
+        question = (
+            f"{cause}\n\nRecovering carries on from what can be read. Nothing is deleted: "
+            "the damaged files are set aside in the session's folder."
+        )
+        confirm(self, question, "Recover", partial(self.manager.recover, path))
 
     def _ask_to_open(self) -> None:
         choose_folder(self, "Open a session (a .reid folder)", self.open)
