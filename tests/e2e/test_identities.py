@@ -2,6 +2,7 @@
 
 import shutil
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from reid_desktop.gui.identities.dialogs import (
 )
 from reid_desktop.gui.identities.sheet import EnlargedDialog
 from reid_desktop.gui.identities.suggestions import SuggestionsDialog
+from reid_desktop.gui.preferences import LAST_FOLDER
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.results.teamwork import ColleagueDialog, DisagreementsDialog
 from reid_desktop.gui.results.verification import VerifiedDialog
@@ -337,3 +339,11 @@ def test_a_name_typed_in_the_merge_dialog_chooses_whom_to_merge_with(
     user.press("M")
     keys(dialog(MergeDialog), "C", "Y", "Return", "Return")
     assert sorted(known["Ann"] + known["Cy"]) in map(sorted, saved().values())
+
+
+def test_an_export_goes_beside_its_own_session_and_not_the_previous_one(
+    user, tab, dialog, demo_path
+):
+    LAST_FOLDER.set(str(demo_path.parent / "previous case"))
+    user.press("Ctrl+E")
+    assert Path(dialog(ExportDialog).target.text()).parent == demo_path.parent

@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
 
 from reid_desktop.domain.errors import Cancelled, ReidError
 from reid_desktop.gui.identities.identity_list import IdentityList
-from reid_desktop.gui.preferences import LAST_FOLDER
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import is_alive
 from reid_desktop.gui.widgets.basic import (
@@ -164,7 +163,7 @@ class ExportDialog(Dialog):
 
     def _suggest_target(self) -> None:
         """In the folder that is already there, under a name that is free."""
-        folder = self._path().parent if self.target.text() else _home()
+        folder = self._path().parent if self.target.text() else self._bridge.path.parent
         name = f"{self._bridge.path.stem} {FORMATS[self.format].title.lower()}"
         suffix = self.options.suffix()
         paths = (folder / f"{name}{f' {n}' * (n > 1)}{suffix}" for n in count(1))
@@ -176,7 +175,7 @@ class ExportDialog(Dialog):
         self.target.setText(str(path.parent / f"{stem}{self.options.suffix()}"))
 
     def _path(self) -> Path:
-        return _home() / expanduser(self.target.text().strip())  # noqa: PTH111 (never raises)
+        return self._bridge.path.parent / expanduser(self.target.text().strip())  # noqa: PTH111 (never raises)
 
     def _browse(self) -> None:
         self.target.setFocus()
@@ -213,7 +212,6 @@ class ExportDialog(Dialog):
 
     def _show_report(self, report: ExportReport) -> None:
         self._written = report.path
-        LAST_FOLDER.set(str(report.path.parent))
         self.start.setEnabled(True)
         self._tell(outcome=str(report))
         self.reveal.setFocus()
@@ -233,7 +231,3 @@ class ExportDialog(Dialog):
 
     def _reveal(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._written))
-
-
-def _home() -> Path:
-    return Path(LAST_FOLDER.get() or Path.home())
