@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from reid_desktop.workflow.session import Session
 
 SKIPPED_SHOWN = 50
-_FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
+_FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "aicity"]
+_FORMATS += ["yolo", "megadetector", "coco", "camtrap", "features"]
 
 
 def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
@@ -53,8 +54,12 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
     multiple=True,
     callback=_mapping,
     metavar="FIELD=HEADER",
-    help="Which column of a manifest fills a field. May be repeated.",
+    help="Which column of a table fills a field. May be repeated.",
 )
+@click.option("--sheet", help="Of an Excel workbook that has several.")
+@click.option("--box-format", type=click.Choice(["sizes", "corners", "centres"]))
+@click.option("--class", "classes", multiple=True, help="Take only this class. May be repeated.")
+@click.option("--min-score", type=float, help="Leave out boxes with a lower score.")
 @click.option("--date-order", type=click.Choice(["day-first", "month-first", "year-first"]))
 @click.option("--time-zone", help="Set the session's, such as Europe/Berlin or +02:00.")
 @click.option("--encoding", help="Of a text file that is not Unicode, such as cp1252.")
@@ -85,8 +90,8 @@ def import_(
 ) -> None:
     """Add what is new in SOURCE to SESSION, which is made if need be.
 
-    SOURCE is a folder of images, a data set, a CSV manifest, a tracker's output, a feature file,
-    one image or another session. An import that was stopped carries on when it is run again.
+    SOURCE is a folder of images, a data set, a table, a tracker's or detector's output, a feature
+    file, one image or another session. An import that was stopped carries on when it is run again.
     """
     with _questions_as_flags():
         if preview:
@@ -146,5 +151,6 @@ def _questions_as_flags() -> Iterator[None]:
         yield
     except OptionNeeded as question:
         option, _, field = question.option.partition(".")
+        option = "class" if option == "classes" else option
         flag = f"--column {field}=HEADER" if field else f"--{option.replace('_', '-')}"
         raise ReidError(question.asking_for(flag)) from question

@@ -4,11 +4,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from numbers import Real
+from unicodedata import normalize
 
 import numpy as np
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.times import UNIX
+
+_NO_IDENTITY = {
+    *("unknown", "unidentified", "unassigned", "unlabeled", "unlabelled", "new_whale", "____"),
+    *("n/a", "#n/a", "nan", "null", "none", "?", "-", "-1", "-1.0"),
+}
 
 
 def as_name(cell: object) -> str:
@@ -25,6 +31,16 @@ def as_names(given: object) -> list[str]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         return [as_name(given)]
     return list(map(as_name, given))
+
+
+def label(text: str) -> str | None:
+    """A name as it is compared: macOS writes an accent as a character of its own."""
+    return normalize("NFC", text.strip()) or None
+
+
+def identity_named(text: str) -> str | None:
+    """None for the words with which catalogues and programs say that they do not know."""
+    return None if text.strip().casefold() in _NO_IDENTITY else label(text)
 
 
 def as_time(cell: object, failure: str) -> datetime | None:

@@ -30,6 +30,12 @@ def upright(image: Image.Image) -> Image.Image:
     return image
 
 
+def is_on_its_side(image: Image.Image) -> bool:
+    with suppress(Exception):
+        return image.getexif()[ExifTags.Base.Orientation] in (5, 6, 7, 8)
+    return False
+
+
 def capture_time(image: Image.Image) -> datetime | None:
     """With its offset, if it has one. The plain DateTime tag says only when it was last edited."""
     try:

@@ -12,6 +12,7 @@ from reid_desktop.domain.progress import Progress, silent
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".bmp", ".tif", ".tiff", ".webp"),
     *(".gif", ".ppm", ".pgm", ".pbm", ".pnm", ".avif", ".jp2", ".tga"),
+    *(".heic", ".heif", ".hif"),
 )
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".mpg"),

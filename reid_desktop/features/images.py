@@ -9,20 +9,22 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 from PIL import Image, ImageCms, UnidentifiedImageError
 
 from reid_desktop.domain.items import Box
-from reid_desktop.features.exif import capture_time, upright
+from reid_desktop.features.exif import capture_time, is_on_its_side, upright
 from reid_desktop.features.files import MAX_PIXELS, Unreadable, reading
 
 # Pillow would also open EPS and others, some of them by running another program.
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "JPEG2000", "TGA")
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "HEIF", "JPEG2000", "TGA")
 MAX_FILE_BYTES = 2**30
 THUMBNAIL_SIDE = 256
 THUMBNAIL_PIXELS = 24_000
 THUMBNAIL_QUALITY = 75
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels"
 
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 logging.getLogger("PIL").addHandler(logging.NullHandler())
 
@@ -30,6 +32,12 @@ logging.getLogger("PIL").addHandler(logging.NullHandler())
 def load_image(path: Path) -> Image.Image:
     """An image file as upright RGB."""
     return decode(read_image_file(path), path)[0]
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """Width and height, from the file's header alone."""
+    with reading(path), _decoding(path), Image.open(path, formats=FORMATS) as image:
+        return (image.height, image.width) if is_on_its_side(image) else image.size
 
 
 def read_image_file(path: Path) -> bytes:

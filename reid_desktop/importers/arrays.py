@@ -10,9 +10,9 @@ from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_FEATURE_WIDTH, MAX_ITEMS, Item
 from reid_desktop.domain.times import UNIX
-from reid_desktop.domain.values import as_name, as_time
+from reid_desktop.domain.values import as_name, as_time, identity_named, label
 from reid_desktop.importers.manifest import role_named
-from reid_desktop.importers.source import LazyItems, label
+from reid_desktop.importers.source import LazyItems
 from reid_desktop.storage.shard import key_hashes
 
 BLOCK_VALUES = 2**22
@@ -60,6 +60,8 @@ def given_items(
 
     def item(row: int) -> Item:
         fields: dict[str, Any] = {f: label(as_name(column[row])) for f, column in names.items()}
+        if fields.get("identity"):
+            fields["identity"] = identity_named(fields["identity"])
         time = times[row] if times else None
         return Item(
             key=key_of(row),

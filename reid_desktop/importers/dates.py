@@ -61,6 +61,11 @@ def tells_time(text: str) -> bool:
     return False
 
 
+def is_date(text: str) -> bool:
+    """Whether this plainly starts with a year, a month and a day, in any order."""
+    return bool(_YEAR_FIRST.match(text) or (_ANY_ORDER.match(text) and _readings(text)))
+
+
 def _readings(text: str) -> dict[DateOrder, date]:
     found = None if _YEAR_FIRST.search(text) else _ANY_ORDER.search(text)
     if not found:

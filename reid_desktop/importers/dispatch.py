@@ -1,26 +1,43 @@
 """Telling what kind of source a path is, and reading it."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace as replace_fields
 
 from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.items import Item
+from reid_desktop.domain.values import label
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable, is_video
-from reid_desktop.importers import datasets, folder, mot
+from reid_desktop.importers import datasets, folder, mot, yolo
+from reid_desktop.importers.camtrap import is_camtrap, read_camtrap
+from reid_desktop.importers.columns import Columns, header_row
+from reid_desktop.importers.detections import read_json
 from reid_desktop.importers.feature_files import ARRAY_SUFFIXES, read_feature_file, read_features
 from reid_desktop.importers.feature_tables import read_feature_table
 from reid_desktop.importers.manifest import Manifest
-from reid_desktop.importers.source import Format, ImportOptions, LazyItems, ParsedSource, label
-from reid_desktop.importers.table import Table
+from reid_desktop.importers.refusals import check_table, refuse_file
+from reid_desktop.importers.selection import require_classes
+from reid_desktop.importers.source import (
+    Format,
+    ImportOptions,
+    LazyItems,
+    ParsedSource,
+    packed,
+)
+from reid_desktop.importers.table import Table, text_table
+from reid_desktop.importers.workbook import WORKBOOK_SUFFIXES, workbook_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+_OF_EITHER = ("mot", "aicity", "yolo", "camtrap")
+_OF_FOLDERS = ("folder", "market", "veri", "msmt17", *_OF_EITHER)
+_OF_FILES = ("image", "manifest", "megadetector", "coco", "features", *_OF_EITHER)
 _LAYOUTS = (datasets.MARKET, datasets.VERI)
 
 
 def read_source(path: Path, options: ImportOptions) -> ParsedSource:
-    """What an import would add. No image is opened yet, and nothing is written."""
+    """What an import would add. No image is decoded yet, and nothing is written."""
     path = path.absolute()
     with file_errors("read", path):
         if not path.exists():
@@ -28,22 +45,25 @@ def read_source(path: Path, options: ImportOptions) -> ParsedSource:
         source = _read_folder(path, options) if path.is_dir() else _read_file(path, options)
     if options.features and source.format != "manifest":
         raise ReidError(f"Features go with a manifest that lists their rows, and {path} is none.")
+    require_classes(options, source.classes, path)
     if not source.items and not source.skipped:
-        raise ReidError(f"{path} holds nothing to import.")
+        raise ReidError(" ".join([f"{path} holds nothing to import.", *source.notes]))
     return _with_overrides(source, options)
 
 
 def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
     format = options.format or ("folder" if options.folders else None)
-    _require_among(format, ("folder", "market", "veri", "msmt17", "mot"), root, "a folder")
+    _require_among(format, _OF_FOLDERS, root, "a folder")
     if format == "msmt17" or (not format and datasets.is_msmt17(root)):
         return datasets.read_msmt17(root, options)
-    if format in ("mot", None) and (files := mot.box_files(root)):
-        return mot.read_mot_files(files, options)
-    if format == "mot":
-        raise Unreadable(
-            root, "it is not a MOTChallenge sequence; import the tracker's file itself"
-        )
+    if format == "camtrap" or (not format and is_camtrap(root)):
+        return read_camtrap(root, options)
+    if format in ("yolo", None) and (files := yolo.label_files(root)):
+        return yolo.read_labels(root, files, options)
+    if format in ("mot", "aicity", None) and (files := mot.box_files(root)):
+        return _joined([_read_table(text_table(path, options.encoding), options) for path in files])
+    if format in ("mot", "aicity", "yolo"):
+        raise Unreadable(root, f"it holds no {format} boxes with their frames; import their file")
     layouts = [layout for layout in _LAYOUTS if format in (layout.format, None)]
     for layout in layouts:
         if layout.is_root(root):
@@ -57,7 +77,7 @@ def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
 
 def _read_file(path: Path, options: ImportOptions) -> ParsedSource:
     format, suffix = options.format, path.suffix.lower()
-    _require_among(format, ("image", "manifest", "mot", "features"), path, "a file")
+    _require_among(format, _OF_FILES, path, "a file")
     if format == "image" or (not format and suffix in IMAGE_SUFFIXES):
         return folder.read_image(path, options)
     if suffix in ARRAY_SUFFIXES:
@@ -66,25 +86,51 @@ def _read_file(path: Path, options: ImportOptions) -> ParsedSource:
         raise Unreadable(
             path, "a video needs boxes; import the tracker's output, with it as frames"
         )
+    if format in ("megadetector", "coco") or suffix == ".json":
+        return read_json(path, options)
+    if format == "camtrap" or (not format and not options.columns and is_camtrap(path)):
+        return read_camtrap(path.parent, options)
+    if suffix in WORKBOOK_SUFFIXES:
+        return _read_table(workbook_table(path, options), options)
     if not format and suffix not in TABLE_SUFFIXES:
-        raise Unreadable(path, "it is not an image, a CSV manifest, tracker output or features")
-    return _read_table(Table(path, options.encoding), options)
+        raise refuse_file(path)
+    return _read_table(text_table(path, options.encoding), options)
 
 
 def _read_table(table: Table, options: ImportOptions) -> ParsedSource:
-    format = options.format
+    """A header says what the columns mean. Only without one does their position count."""
+    format, path = options.format, table.path
+    check_table(table)
     if options.features:
-        return Manifest(table, options).read(read_features(Path(options.features), options))
-    if format == "mot" or (not format and (options.frames or mot.looks_like_mot(table))):
-        return mot.read_mot(table, options)
-    if format != "manifest" and (source := read_feature_table(table, options)):
+        features = read_features(Path(options.features), options)
+        return Manifest(Columns(table, options.columns), options).read(features)
+    is_tracker = format in ("mot", "aicity") or bool(options.frames and not format)
+    if not header_row(table, options.columns):
+        if format == "yolo" or (not format and yolo.looks_like_labels(table)):
+            return yolo.read_labels(path, [path], options)
+        if is_tracker or (not format and mot.looks_like_mot(table)):
+            return mot.read_headless(table, options)
+    if format in ("features", None) and (source := read_feature_table(table, options)):
         return source
     if format == "features":
-        raise Unreadable(table.path, "it holds no table of numbers")
-    return Manifest(table, options).read()
+        raise Unreadable(path, "it holds no table of numbers")
+    columns = Columns(table, options.columns)
+    if is_tracker or (not format and "frame" in columns and "path" not in columns):
+        return mot.read_headed(columns, options)
+    return Manifest(columns, options).read()
 
 
-def _require_among(format: Format | None, fitting: tuple[Format, ...], path: Path, it: str) -> None:
+def _joined(parts: list[ParsedSource]) -> ParsedSource:
+    return ParsedSource(
+        parts[0].format,
+        packed(chain.from_iterable(part.items for part in parts)),
+        skipped=[skipped for part in parts for skipped in part.skipped],
+        notes=[note for part in parts for note in part.notes],
+        classes=list({name: None for part in parts for name in part.classes}),
+    )
+
+
+def _require_among(format: Format | None, fitting: tuple[str, ...], path: Path, it: str) -> None:
     if format and format not in fitting:
         raise ReidError(f"{path} is {it}, so it cannot be read as {format}.")
 

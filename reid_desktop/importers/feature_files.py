@@ -20,7 +20,7 @@ from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.datasets import role_in
 from reid_desktop.importers.feature_tables import read_feature_table
 from reid_desktop.importers.source import ImportOptions, LazyItems, OptionNeeded, ParsedSource
-from reid_desktop.importers.table import Table
+from reid_desktop.importers.table import text_table
 from reid_desktop.storage.hdf5 import is_hdf5, most_bytes, read_hdf5
 
 Named = dict[str, NDArray[Any]]
@@ -120,7 +120,9 @@ def read_features(path: Path, options: ImportOptions | None = None) -> Floats:
     if path.suffix.lower() in ARRAY_SUFFIXES:
         features = read_feature_file(path, options).features
     else:
-        source = read_feature_table(Table(path, options.encoding), ImportOptions(format="features"))
+        source = read_feature_table(
+            text_table(path, options.encoding), ImportOptions(format="features")
+        )
         features = source.features if source else None
     if features is None:
         raise Unreadable(path, "it holds no table of numbers")

@@ -11,7 +11,7 @@ import numpy as np
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable
 from reid_desktop.importers.arrays import checked_features, given_items
-from reid_desktop.importers.columns import header_row, map_columns, plain
+from reid_desktop.importers.columns import Columns, header_row, plain
 from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.numerals import is_number
 from reid_desktop.importers.source import ImportOptions, ParsedSource
@@ -26,12 +26,13 @@ def read_feature_table(table: Table, options: ImportOptions) -> ParsedSource | N
     """None if the table holds no features."""
     if _is_bare(table):
         return _read_bare(table)
-    header = header_row(table, options.columns)
+    header = header_row(table, options.columns) or table.head[0]
     places = _feature_places(table, header, options)
     if not places:
         return None
-    manifest = Manifest(table, options, [header.cells[place] for place in places])
-    source = manifest.read(_numbers(table, manifest.rows(), places, len(header.cells)))
+    columns = Columns(table, options.columns, header, [header.cells[place] for place in places])
+    features = _numbers(table, columns.rows(), places, len(header.cells))
+    source = Manifest(columns, options).read(features)
     names = [plain(header.cells[place]) for place in places]
     numbers = [int(found[2]) if (found := _NUMBERED.fullmatch(name)) else -1 for name in names]
     only_count = any(numbers == [*range(first, first + len(names))] for first in (0, 1))
@@ -84,7 +85,7 @@ def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[i
         return places
     if options.format != "features":
         return []
-    fields = map_columns(header.cells, options.columns, table.path).values()
+    fields = Columns(table, options.columns, header).header_of.values()
     free = [place for place, name in enumerate(header.cells) if name and name not in fields]
     return [place for place in free if place in numeric]
 
@@ -92,7 +93,7 @@ def _feature_places(table: Table, header: Row, options: ImportOptions) -> list[i
 def _numbers(table: Table, rows: Iterable[Row], places: Sequence[int], width: int) -> Floats:
     values = array("f")
     last = max(places)
-    for line, cells in rows:
+    for line, cells, _ in rows:
         if not last < len(cells) <= width:
             raise Unreadable(table.path, f"line {line} has {len(cells)} columns, not {width}")
         try:

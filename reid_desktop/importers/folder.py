@@ -9,18 +9,18 @@ from natsort import natsort_keygen
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item, Skipped
+from reid_desktop.domain.values import identity_named, label
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.importers.source import (
     ImportOptions,
     LazyItems,
     ParsedSource,
     crop_key,
-    label,
     pixel_box,
 )
 
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin")
-_UNSUPPORTED = (".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf")
+_UNSUPPORTED = (".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf")
 _natural_order = natsort_keygen()
 
 
@@ -63,7 +63,7 @@ def read_folder(root: Path, listing: Listing, options: ImportOptions) -> ParsedS
             key=name,
             path=root / name,
             camera=folder if options.folders == "camera" else None,
-            identity=folder if options.folders == "identity" else None,
+            identity=identity_named(folder or "") if options.folders == "identity" else None,
         )
 
     notes = listing.notes

@@ -1,95 +1,147 @@
-"""MOTChallenge boxes, `frame, id, left, top, width, height, ...`, with their frames."""
+"""Boxes without a header: MOTChallenge text and its dialects, and the folders that hold them."""
 
-from array import array
-from itertools import chain
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
-import xxhash
 from natsort import natsorted
 
-from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Box, Item, Skipped
-from reid_desktop.domain.values import as_time
 from reid_desktop.features.files import Unreadable
-from reid_desktop.importers.columns import plain
-from reid_desktop.importers.numerals import Numerals, is_number
-from reid_desktop.importers.recording import SEQUENCE_INFO, Recording, find_recording, namesake
-from reid_desktop.importers.source import (
-    ImportOptions,
-    ParsedSource,
-    packed,
-    pixel_box,
-)
-from reid_desktop.importers.table import Table
+from reid_desktop.importers.columns import Columns, header_row, plain
+from reid_desktop.importers.numerals import is_number
+from reid_desktop.importers.recording import SEQUENCE_INFO, namesake
+from reid_desktop.importers.source import ImportOptions, OptionNeeded, ParsedSource
+from reid_desktop.importers.table import Row, Table, text_table
+from reid_desktop.importers.tracks import Dialect, Tracks
 
-_LINE, _FRAME, _TRACK, _BOX, _CONFIDENCE, _CLASS, _VISIBILITY = 0, 1, 2, slice(3, 7), 7, 8, 9
-_PEDESTRIAN = 1
-_HEADERS = (
-    ("frame", "frameid", "frameno"),
-    ("id", "track", "trackid"),
-    ("left", "bbleft", "x", "x1"),
-    ("top", "bbtop", "y", "y1"),
-    ("width", "bbwidth", "w"),
-    ("height", "bbheight", "h"),
+_MOT = ("frame", "track", "left", "top", "width", "height", "score")
+_AI_CITY = ("camera", "track", "frame", "left", "top", "width", "height")
+_VISDRONE = (
+    "ignored pedestrian people bicycle car van truck tricycle awning-tricycle bus motor others"
 )
+_SAMPLE = 5000
+
+Numbers = Sequence[Sequence[float]]
 
 
 def looks_like_mot(table: Table) -> bool:
-    first = table.head[0].cells
-    if _is_header(first):
-        return all(
-            len(row.cells) <= 10 and all(map(is_number, row.cells)) for row in table.head[1:]
-        )
-    if not any(map(is_number, first)) and "path" in map(plain, first):
-        return False
+    """Of a table without a header."""
     fitting = [
-        6 <= len(cells) <= 10 and all(is_number(c) and _is_whole(c) for c in cells[:2])
-        for _, cells in table.head
+        6 <= len(cells) <= 10 and all(_number(cell).is_integer() for cell in cells[:2])
+        for _, cells, _ in table.head
     ]
-    return is_number(table.head[len(fitting) // 2].cells[0]) and 2 * sum(fitting) >= len(fitting)
+    return 2 * sum(fitting) >= len(fitting)
 
 
 def box_files(folder: Path) -> list[Path]:
-    """Of a sequence, of a folder of sequences, or of one with cam1.txt beside cam1.mp4."""
-    if (folder / SEQUENCE_INFO).is_file() or (folder / "gt" / "gt.txt").is_file():
+    """Of a sequence, a folder of sequences or cameras, or one with cam1.txt beside cam1.mp4."""
+    if _is_sequence(folder):
         return [_boxes_file(folder)]
-    sequences = [_boxes_file(info.parent) for info in folder.glob(f"*/{SEQUENCE_INFO}")]
-    return natsorted(sequences or filter(_has_namesake_frames, folder.glob("[!.]*.txt")))
+    if (whole_scene := folder / "ground_truth.txt").is_file():
+        return [whole_scene]
+    if sequences := [_boxes_file(inner) for inner in folder.glob("*/") if _is_sequence(inner)]:
+        return natsorted(sequences)
+    patterns = "[!.]*.txt", "[!.]*.csv", "annotations/[!.]*.txt"
+    return natsorted(p for pattern in patterns for p in folder.glob(pattern) if _has_frames(p))
 
 
-def read_mot_files(paths: list[Path], options: ImportOptions) -> ParsedSource:
-    parts = [read_mot(Table(path, options.encoding), options) for path in paths]
-    return ParsedSource(
-        "mot",
-        packed(chain.from_iterable(part.items for part in parts)),
-        skipped=[skipped for part in parts for skipped in part.skipped],
-        notes=[note for part in parts for note in part.notes],
+def read_headed(columns: Columns, options: ImportOptions) -> ParsedSource:
+    """A tracker's table with a header. Pixels count from 0, except under MOTChallenge's names."""
+    names = [plain(name).removeprefix("bb") for name in columns.headers[:6]]
+    is_mot = names == ["frame", "id", "left", "top", "width", "height"]
+    return Tracks(columns, options, Dialect(origin=is_mot)).read()
+
+
+def read_headless(table: Table, options: ImportOptions) -> ParsedSource:
+    rows = (row.cells for row in islice(table, _SAMPLE))
+    sample = [
+        [*map(_number, cells)]
+        for cells in rows
+        if len(cells) > 5 and all(map(is_number, cells[:6])) and cells[:6] != [*"012345"]
+    ]
+    if sample and all(len(row) == 8 and row[4] in (0, 1) and row[2] > 1.5 for row in sample):
+        reason = (
+            "it is VisDrone's format for single images; convert it to Ultralytics labels or COCO"
+        )
+        raise Unreadable(table.path, reason)
+    names: Sequence[str]
+    if _is_ai_city(sample, table.path, options):
+        names, dialect = _AI_CITY, _of_scene(table.path, table.path.stem)
+    else:
+        names, dialect = _mot_dialect(sample, table.path)
+    first = table.head[0]
+    only_counts = first.cells == list(map(str, range(len(first.cells))))  # As pandas writes.
+    header = Row(
+        first.line * only_counts,
+        [*names, *(f"column {place}" for place in range(len(names) + 1, 11))],
+    )
+    return Tracks(Columns(table, header=header), options, replace(dialect, has_header=False)).read()
+
+
+def _is_ai_city(sample: Numbers, path: Path, options: ImportOptions) -> bool:
+    """Its seventh column is a height where MOT has a score, and its first two repeat."""
+    if options.format:
+        return options.format == "aicity"
+    if not sample or not all(len(row) in (7, 9) and row[6] > 4 and row[1] >= 0 for row in sample):
+        return False
+    if len({(row[0], row[1]) for row in sample}) < len(sample):
+        return True
+    if len(sample[0]) == 9 and all(row[2].is_integer() for row in sample):
+        question = f"{path} may be MOT text, or AI City's camera, id, frame and box"
+        raise OptionNeeded(question, "format", ("mot", "aicity"))
+    return False
+
+
+def _of_scene(path: Path, name: str, origin: int = 0) -> Dialect:
+    is_truth = _is_truth(path) or name == "ground_truth"
+    scene = path.parent.name if name in ("gt", "ground_truth") else name
+    return Dialect(origin, scene=scene, is_truth=is_truth)
+
+
+def _mot_dialect(sample: Numbers, path: Path) -> tuple[Sequence[str], Dialect]:
+    if _is_truth(path) and any(path.parent.parent.glob("vdo.*")):  # One camera of AI City.
+        return _MOT, _of_scene(path, path.parents[2].name, origin=1)
+    has_classes = bool(sample) and all(map(_has_class, sample))
+    labels = path.with_name("labels.txt")  # From CVAT or Datumaro.
+    names: Mapping[str, str] = {}
+    if has_classes and labels.is_file():
+        lines = (" ".join(row.cells) for row in text_table(labels, None))
+        names = {str(number): name for number, name in enumerate(lines, 1)}
+    elif has_classes and len(sample[0]) == 10 and path.parent.name == "annotations":
+        names = {str(number): name for number, name in enumerate(_VISDRONE.split())}
+    scores = {row[6] for row in sample if len(row) > 6}
+    has_flags = scores <= {0, 1} and (_is_truth(path) or (has_classes and 1 in scores))
+    is_challenge = (
+        _is_truth(path)
+        and (path.parent.parent / SEQUENCE_INFO).is_file()
+        and has_classes
+        and not names
+        and any(row[7] == 1 for row in sample)
     )
 
+    def ignores(fields: Mapping[str, str]) -> bool:
+        is_other = is_challenge and _number(fields.get("class", "1")) != 1
+        return is_other or (has_flags and _number(fields.get("score", "1")) == 0)
 
-def read_mot(table: Table, options: ImportOptions) -> ParsedSource:
-    skipped: list[Skipped] = []
-    rows = _read_rows(table, skipped)
-    if not len(rows):
-        return ParsedSource("mot", [], skipped=skipped)
-    recording = find_recording(table.path, options, lowest_frame=int(rows[:, _FRAME].min()))
-    notes = [f"{recording.name}: boxes from {table.path.name}, frames from {recording.path.name}."]
-    if (ignored := _ignored(rows, table.path)).any():
-        notes.append(f"Ground-truth boxes marked 'ignore' or not pedestrians: {ignored.sum():,}.")
-    rows = _without_doubles(rows[~ignored], table.path, skipped)
-    rows = _with_frames(rows, recording, skipped)
-    spans = _spans(rows[:, _TRACK], options.per_track)
-    if len(spans) < len(rows):
-        notes.append(
-            f"Kept {len(spans):,} of {len(rows):,} boxes, up to {options.per_track} a track."
-        )
-    # In the order of their frames, so that each is decoded once.
-    spans = spans[np.argsort(rows[spans.sum(axis=1) // 2, _FRAME], kind="stable")]
-    sequence = _sequence_name(rows, recording)
-    items = (_item(rows[first:last], recording, sequence, options) for first, last in spans)
-    return ParsedSource("mot", packed(items), skipped=skipped, notes=notes)
+    dialect = Dialect(1, 1 if labels.is_file() else None, ignores, names)
+    return (*_MOT, "class") if has_classes else _MOT, dialect
+
+
+def _has_class(row: Sequence[float]) -> bool:
+    """Ten columns end in world coordinates, or in VisDrone's class, truncation and occlusion."""
+    is_class = len(row) > 7 and (math.isnan(row[7]) or (row[7] >= 0 and row[7].is_integer()))
+    return is_class and (len(row) < 10 or {*row[8:]} <= {-1, 0, 1, 2})
+
+
+def _is_truth(path: Path) -> bool:
+    return "gt" in (path.stem.lower(), path.parent.name.lower())
+
+
+def _is_sequence(folder: Path) -> bool:
+    return (folder / SEQUENCE_INFO).is_file() or (folder / "gt" / "gt.txt").is_file()
 
 
 def _boxes_file(folder: Path) -> Path:
@@ -101,123 +153,18 @@ def _boxes_file(folder: Path) -> Path:
     raise Unreadable(folder, "it has no gt/gt.txt or det/det.txt; import the tracker's file itself")
 
 
-def _has_namesake_frames(path: Path) -> bool:
+def _has_frames(path: Path) -> bool:
     try:
-        return bool(namesake(path)) and looks_like_mot(Table(path, None))
+        if not namesake(path):
+            return False
+        table = text_table(path, None)
+        if header_row(table, {}):
+            columns = Columns(table)
+            return "frame" in columns and "path" not in columns
+        return looks_like_mot(table)
     except ReidError:  # Then it is some other text that lies in a folder of images.
         return False
 
 
-def _is_header(cells: list[str]) -> bool:
-    named = zip(map(plain, cells), _HEADERS, strict=False)
-    return len(cells) >= len(_HEADERS) and all(name in names for name, names in named)
-
-
-def _is_whole(cell: str) -> bool:
-    return float(cell.replace(",", ".")).is_integer()
-
-
-def _read_rows(table: Table, skipped: list[Skipped]) -> Floats:
-    """(n, 10): line, frame, track, box from 0, then three optional columns (NaN if absent)."""
-    values = array("d")
-    for row in table:
-        try:
-            if not _is_header(row.cells):
-                values.extend([row.line, *_parse(row.cells, table.numerals)])
-        except ValueError as error:
-            skipped.append(Skipped(table.place(row), str(error)))
-    return np.array(values).reshape(-1, 10)
-
-
-def _parse(cells: list[str], numerals: Numerals) -> list[float]:
-    if not 6 <= len(cells) <= 10:
-        raise ValueError(f"a box takes 6 to 10 columns, and the row has {len(cells)}")
-    frame, track = map(numerals.whole_number, cells[:2])
-    if not 0 <= frame < 2**31 - 1:
-        raise ValueError(f"{frame} is not a frame number")
-    left, top, width, height = map(numerals.number, cells[2:6])
-    # Ten columns end in world coordinates; nine in a class and a visibility.
-    optional = cells[6:9] if len(cells) < 10 else cells[6:7]
-    rest = [float(cell.replace(",", ".")) if is_number(cell) else np.nan for cell in optional]
-    return [
-        frame,
-        track,
-        *pixel_box(left - 1, top - 1, width, height),
-        *rest,
-        *[np.nan] * (3 - len(rest)),
-    ]
-
-
-def _ignored(rows: Floats, path: Path) -> Mask:
-    """In a tracker's output the same columns are a score and whatever the tracker likes."""
-    flag, kind, visibility = rows[:, _CONFIDENCE], rows[:, _CLASS], rows[:, _VISIBILITY]
-    shaped_like_truth = np.isin(flag, (0, 1)) & (kind >= 1) & (visibility >= 0) & (visibility <= 1)
-    if "gt" in (path.stem.lower(), path.parent.name.lower()) or shaped_like_truth.all():
-        return np.asarray((flag == 0) | (kind > _PEDESTRIAN))
-    return np.zeros(len(rows), bool)
-
-
-def _without_doubles(rows: Floats, path: Path, skipped: list[Skipped]) -> Floats:
-    """Sort by track and frame. Of two boxes with one id in a frame, either may be someone else."""
-    rows = rows[np.lexsort((rows[:, _FRAME], rows[:, _TRACK]))]
-    same = (np.diff(rows[:, [_FRAME, _TRACK]], axis=0) == 0).all(axis=1) & (rows[1:, _TRACK] >= 0)
-    doubled = np.zeros(len(rows), bool)
-    doubled[1:] |= same
-    doubled[:-1] |= same
-    for line, frame, track in rows[doubled, :3].astype(int):
-        reason = f"track {track} appears more than once in frame {frame}"
-        skipped.append(Skipped(f"{path.name}, line {line}", reason))
-    return rows[~doubled]
-
-
-def _with_frames(rows: Floats, recording: Recording, skipped: list[Skipped]) -> Floats:
-    frames = np.unique(rows[:, _FRAME]).astype(int).tolist()
-    missing = [frame for frame in frames if recording.locate(frame) is None]
-    lost = np.isin(rows[:, _FRAME], missing)
-    if missing:
-        which = (
-            f"{len(missing):,} frames from {missing[0]} on"
-            if missing[1:]
-            else f"frame {missing[0]}"
-        )
-        reason = f"no image for {which} (boxes left out: {lost.sum():,})"
-        skipped.append(Skipped(str(recording.path), reason))
-    return rows[~lost]
-
-
-def _spans(tracks: Floats, per_track: int) -> Ints:
-    """(m, 2) first and last rows: sorted `tracks` (n,), each cut into equal spans."""
-    spans = [np.empty((0, 2), np.int64)]
-    ids, starts, lengths = np.unique(tracks, return_index=True, return_counts=True)
-    for track, start, length in zip(ids, starts, lengths, strict=True):
-        count = length if track < 0 else min(per_track, length)  # Detections have no track.
-        edges = start + np.arange(count + 1) * length // count
-        spans.append(np.column_stack([edges[:-1], edges[1:]]))
-    return np.concatenate(spans)
-
-
-def _sequence_name(rows: Floats, recording: Recording) -> str:
-    """Names repeat and every tracker run counts from 1, so the content keeps their tracks apart."""
-    boxes = rows[:, _FRAME:_CONFIDENCE].astype("<i8").tobytes()
-    return f"{recording.name}-{xxhash.xxh32_hexdigest(boxes + recording.opening_bytes())}"
-
-
-def _item(span: Floats, recording: Recording, sequence: str, options: ImportOptions) -> Item:
-    """The box in the middle stands for the span, as those at a track's ends are often cut off."""
-    middle = len(span) // 2
-    frame, track = int(span[middle, _FRAME]), int(span[middle, _TRACK])
-    boxes = np.column_stack([span[:, _FRAME] - recording.first_frame + 1, span[:, _BOX]])
-    played, *box = map(int, boxes[middle])
-    which = f"track-{track}" if track >= 0 else "box-{}-{}-{}-{}".format(*box)
-    item = Item(
-        key=f"{options.camera or recording.name}/{which}/frame-{played}",
-        path=recording.locate(frame),
-        camera=recording.name,
-        sequence=sequence,
-        track=str(track) if track >= 0 else None,
-        frame=played,
-        box=Box(*box),
-        tracker_boxes=boxes.astype("<i4").tobytes(),
-    )
-    start = as_time(options.start, "Cannot use the option start")
-    return recording.timed(item, start, options.fps)
+def _number(cell: str) -> float:
+    return float(cell.replace(",", ".")) if is_number(cell) else math.nan

@@ -18,7 +18,7 @@ from reid_desktop.importers.folder import list_folder
 from reid_desktop.importers.source import ImportOptions, OptionNeeded
 
 SEQUENCE_INFO = "seqinfo.ini"
-_FRAME_FOLDERS = ("img1", "frames")
+_USUAL_FRAMES = ("img1", "frames", "vdo.avi", "vdo.mp4", "video.mp4")
 _SAYS_NOTHING = re.compile(r"gt|det|tracks?|tracker|results?|output|boxes|mot", re.IGNORECASE)
 
 
@@ -72,14 +72,24 @@ class Recording:
             return b""
 
 
-def find_recording(boxes: Path, options: ImportOptions, lowest_frame: int) -> Recording:
+def find_recording(
+    boxes: Path,
+    frames: Path | str | None,
+    first: int | None,
+    lowest_frame: int,
+    named_by_frames: bool = False,
+) -> Recording:
+    """`first` is the number that the tracker gave the first frame, if that is known."""
     home = boxes.parent.parent if boxes.parent.name.lower() in ("gt", "det") else boxes.parent
-    path = Path(options.frames).absolute() if options.frames else _frames_near(boxes, home)
+    path = Path(frames).absolute() if frames else _frames_near(boxes, home)
+    name = home.name if _SAYS_NOTHING.fullmatch(boxes.stem) else boxes.stem
+    name = (path.name if path.is_dir() else path.stem) if named_by_frames else name
     if (path / SEQUENCE_INFO).is_file():
         path /= _sequence_info(path).get("imdir", "img1")
+    elif path.is_dir():
+        path = _frames_in(path) or path
     info = _sequence_info(path.parent)
-    name = info.get("name") or (home.name if _SAYS_NOTHING.fullmatch(boxes.stem) else boxes.stem)
-    first = options.first_frame
+    name = info.get("name") or name
     if first is None and lowest_frame == 0:
         first = 0
     if is_video(path):
@@ -100,10 +110,29 @@ def find_recording(boxes: Path, options: ImportOptions, lowest_frame: int) -> Re
     return Recording(name, path, frames_a_second, 1 if first is None else first, images)
 
 
+def recording_among(boxes: Path, name: str, options: ImportOptions, is_alone: bool) -> Path | None:
+    """The video or folder that a table calls by this name or camera number, as c001 is camera 1."""
+    given = options.frames and Path(options.frames).absolute()
+    file = Path(name.replace("\\", "/"))
+    number = re.compile(rf"\D*0*{int(name)}") if name.isdecimal() else None
+    for folder in [given.parent if given.is_file() else given] if given else boxes.parents[:2]:
+        if is_video(file) and (folder / file).is_file():
+            return folder / file
+        entries = [path for path in folder.glob("*") if is_video(path) or path.is_dir()]
+        found = [path for path in entries if file.name in (path.name, path.stem)]
+        found = found or [path for path in entries if number and number.fullmatch(path.stem)]
+        if len(found) == 1 and not (is_alone and given and given.is_file()):
+            return found[0]
+    if not is_alone:
+        raise OptionNeeded(f"{boxes} needs the folder with the video or frames of {name}", "frames")
+    return given or None
+
+
 def namesake(boxes: Path) -> Path | None:
-    """The video or folder that has the name of a tracker's file."""
-    if boxes.with_suffix("").is_dir():
-        return boxes.with_suffix("")
+    """The video or folder that has the name of a tracker's file. VisDrone's are in sequences/."""
+    for folder in boxes.with_suffix(""), boxes.parent.parent / "sequences" / boxes.stem:
+        if folder.is_dir():
+            return folder
     suffixes = (*VIDEO_SUFFIXES, *map(str.upper, VIDEO_SUFFIXES))
     return next(filter(Path.is_file, map(boxes.with_suffix, suffixes)), None)
 
@@ -111,12 +140,15 @@ def namesake(boxes: Path) -> Path | None:
 def _frames_near(boxes: Path, home: Path) -> Path:
     if (home / SEQUENCE_INFO).is_file():
         return home
-    inside = (home / name for name in _FRAME_FOLDERS)
-    if found := namesake(boxes) or next(filter(Path.is_dir, inside), None):
+    if found := namesake(boxes) or _frames_in(home):
         return found
     raise OptionNeeded(
         f"{boxes} is tracker output, which needs its video or folder of frames", "frames"
     )
+
+
+def _frames_in(folder: Path) -> Path | None:
+    return next(filter(Path.exists, (folder / name for name in _USUAL_FRAMES)), None)
 
 
 def _sequence_info(folder: Path) -> Mapping[str, str]:

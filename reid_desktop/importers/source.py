@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self, get_args, overload
-from unicodedata import normalize
 
 import msgspec
 
@@ -15,7 +14,22 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_ITEMS, Box, Item, Role, Skipped
 from reid_desktop.domain.times import zone_named
 
-Format = Literal["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "features"]
+Format = Literal[
+    "folder",
+    "image",
+    "market",
+    "veri",
+    "msmt17",
+    "manifest",
+    "mot",
+    "aicity",
+    "yolo",
+    "megadetector",
+    "coco",
+    "camtrap",
+    "features",
+]
+BoxFormat = Literal["sizes", "corners", "centres"]
 Folders = Literal["identity", "camera"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Split = Literal["query", "test", "train"]
@@ -34,6 +48,10 @@ class ImportOptions:
 
     columns: Mapping[str, str] = field(default_factory=dict)
     """Field to header. An empty header leaves the field unused."""
+    sheet: str | None = None
+    box_format: BoxFormat | None = None
+    classes: Sequence[str] = ()
+    min_score: float | None = None
     date_order: DateOrder | None = None
     encoding: str | None = None
     time_zone: str | None = None
@@ -67,8 +85,10 @@ class ImportOptions:
         _check_choice("folders", self.folders, get_args(Folders))
         _check_choice("date_order", self.date_order, get_args(DateOrder))
         _check_choice("first_frame", self.first_frame, (0, 1))
-        if isinstance(self.splits, str):
-            raise ReidError(f"The option splits takes a list, such as [{self.splits!r}].")
+        _check_choice("box_format", self.box_format, get_args(BoxFormat))
+        for option, value in ("splits", self.splits), ("classes", self.classes):
+            if isinstance(value, str | int):
+                raise ReidError(f"The option {option} takes a list, such as [{value!r}].")
         for split in self.splits:
             _check_choice("splits", split, get_args(Split))
         if self.time_zone:
@@ -97,6 +117,8 @@ class ParsedSource:
     headers: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table: which of its headers fills which field."""
+    classes: Sequence[str] = ()
+    """All that its rows name, chosen or not."""
     feature_names: Sequence[str] = ()
     """The headers of the features, unless they only count the columns."""
     named: bool = True
@@ -154,11 +176,6 @@ def packed(items: Iterable[Item]) -> LazyItems:
             raise ReidError(f"The name of {str(item.path)!a} is not valid text.") from error
         ends.append(len(buffer))
     return LazyItems(len(ends) - 1, lambda row: decoder.decode(buffer[ends[row] : ends[row + 1]]))
-
-
-def label(text: str) -> str | None:
-    """A name as it is compared: macOS writes an accent as a character of its own."""
-    return normalize("NFC", text.strip()) or None
 
 
 def pixel_box(x: float, y: float, width: float, height: float) -> Box:

@@ -1,9 +1,9 @@
-"""Delimited text as spreadsheets and scripts save it, read a row at a time."""
+"""Tables, read a row at a time: delimited text as spreadsheets and scripts save it, and others."""
 
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -25,63 +25,78 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     """Stripped, and without the empty ones at the end."""
+    place: str = ""
+    """Where the user finds it, if that is not a line of the table's file."""
 
 
 class Table:
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self.path = path
-        with reading(path), path.open("rb") as file:
-            # JSON's rule for the Unicode encodings serves any text that starts in ASCII.
-            self._encoding = encoding or json.detect_encoding(file.read(4))
-        with self._open() as file:
-            self._delimiter = _delimiter(list(islice(self._lines(file), _HEAD_ROWS)))
+    """`rows` starts over each time that it is called."""
+
+    def __init__(self, path: Path, rows: Callable[[], Iterator[Row]], delimiter: str = ",") -> None:
+        self.path, self._rows = path, rows
         self.head = list(islice(self, _HEAD_ROWS))
         if not self.head:
             raise Unreadable(path, "it has no rows")
         sample = (cell for row in self.head for cell in row.cells[:_HEAD_ROWS])
-        self.numerals = Numerals(sample, self._delimiter)
+        self.numerals = Numerals(sample, delimiter)
 
     def __iter__(self) -> Iterator[Row]:
         """The rows that are not blank."""
-        with self._open() as file:
-            reader = csv.reader(
-                self._lines(file), delimiter=self._delimiter, skipinitialspace=True, strict=True
-            )
+        return (row for row in self._rows() if row.cells)
+
+    def place(self, row: Row) -> str:
+        return row.place or f"{self.path.name}, line {row.line}"
+
+
+def made_table(path: Path, header: Sequence[str], rows: Iterable[tuple[str, list[str]]]) -> Table:
+    """What a file of another shape says, as a table. Each row comes after its place."""
+    body = (Row(line, tidy(cells), place) for line, (place, cells) in enumerate(rows, 2))
+    return Table(path, [Row(1, list(header)), *body].__iter__)
+
+
+def text_table(path: Path, encoding: str | None) -> Table:
+    with reading(path), path.open("rb") as file:
+        # JSON's rule for the Unicode encodings serves any text that starts in ASCII.
+        encoding = encoding or json.detect_encoding(file.read(4))
+    with _lines(path, encoding) as lines:
+        delimiter = _delimiter(list(islice(lines, _HEAD_ROWS)))
+
+    def rows() -> Iterator[Row]:
+        with _lines(path, encoding) as lines:
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
             line = 1
             try:
                 for row in reader:
-                    cells = [_bare(cell) for cell in row]
-                    while cells and not cells[-1]:
-                        cells.pop()
-                    if cells:
-                        yield Row(line, cells)
+                    yield Row(line, tidy(row))
                     line = reader.line_num + 1
             except csv.Error as error:
                 fault = "a cell of more than 4 MB" if "limit" in str(error) else "a stray quote"
-                raise Unreadable(self.path, f"line {line} has {fault} ({error})") from error
+                raise Unreadable(path, f"line {line} has {fault} ({error})") from error
 
-    def place(self, row: Row) -> str:
-        return f"{self.path.name}, line {row.line}"
+    return Table(path, rows, delimiter)
 
-    def _lines(self, file: TextIO) -> Iterator[str]:
+
+def tidy(row: Iterable[str]) -> list[str]:
+    cells = [cell.strip(" \t\r\n\0\xa0\u200b\ufeff") for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return [c[1:] if c[:1] == "'" and _DEFUSED_FORMULA.match(c) else c for c in cells]
+
+
+@contextmanager
+def _lines(path: Path, encoding: str) -> Iterator[Iterator[str]]:
+    def limited(file: TextIO) -> Iterator[str]:
         while line := file.readline(_MAX_LINE):
             if len(line) == _MAX_LINE:
-                raise Unreadable(self.path, "it has a line of more than 4 MB")
+                raise Unreadable(path, "it has a line of more than 4 MB")
             yield line
 
-    @contextmanager
-    def _open(self) -> Iterator[TextIO]:
-        try:
-            with reading(self.path), self.path.open(encoding=self._encoding, newline="") as file:
-                yield file
-        except (UnicodeError, LookupError) as error:
-            question = f"{self.path} is not {self._encoding} text, so its encoding is needed"
-            raise OptionNeeded(question, "encoding", _ENCODINGS) from error
-
-
-def _bare(cell: str) -> str:
-    cell = cell.strip(" \t\r\n\0\xa0\u200b\ufeff")
-    return cell[1:] if cell[:1] == "'" and _DEFUSED_FORMULA.match(cell) else cell
+    try:
+        with reading(path), path.open(encoding=encoding, newline="") as file:
+            yield limited(file)
+    except (UnicodeError, LookupError) as error:
+        question = f"{path} is not {encoding} text, so its encoding is needed"
+        raise OptionNeeded(question, "encoding", _ENCODINGS) from error
 
 
 def _delimiter(lines: list[str]) -> str:

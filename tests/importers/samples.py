@@ -58,6 +58,7 @@ def frame_colour(number):
 
 def video(path, frames, codec="mpeg4"):
     """25 frames a second, some stored out of order."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         container.metadata["title"] = "Entrance"
         stream = container.add_stream(codec, rate=25, options={"bf": "2", "qmax": "2"})

@@ -1,11 +1,13 @@
 """Whatever a file holds, a parser gives sound items or a `ReidError`."""
 
 import csv
+import json
 import os
 from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -101,9 +103,67 @@ def test_a_sound_array_is_read(read, tmp_path, rows, width, dtype):
 
 
 @many
-@given(st.binary(max_size=60), st.sampled_from(["in.csv", "in.npy", "in.npz", "in.mat", "in.h5"]))
+@given(
+    st.binary(max_size=60),
+    st.sampled_from(
+        ["in.csv", "in.npy", "in.npz", "in.mat", "in.h5", "in.json", "in.xlsx", "1.txt"]
+    ),
+)
 def test_any_bytes(read, content, name):
     read(content, name)
+
+
+SOUND_BOX = {"bbox": [0.25, 0.25, 0.5, 0.5], "conf": 0.9, "category": "1", "image_id": 1}
+scalars = st.none() | st.booleans() | st.integers(-1, 3) | st.floats(-2, 1e300) | cells
+json_values = scalars | st.lists(scalars, max_size=5) | st.dictionaries(cells, scalars, max_size=2)
+json_keys = [*SOUND_BOX, "frame_number", "classifications", "name", "category_id", "iscrowd"]
+
+
+@many
+@given(st.dictionaries(st.sampled_from(json_keys), json_values, max_size=2), st.booleans())
+def test_json_with_a_spoiled_box(read, spoil, is_coco):
+    boxes = [SOUND_BOX, SOUND_BOX | {"bbox": [0, 0, 0.5, 0.5]} | spoil]
+    image = {"id": 1, "file": "img1/0.jpg", "file_name": "img1/0.jpg", "detections": boxes}
+    document = {"images": [image]} | ({"annotations": boxes} if is_coco else {})
+    source = read(json.dumps(document), "in.json")
+    assert source or spoil
+    assert not source or source.items[0].box == (8, 16, 16, 32)
+
+
+@many
+@given(st.lists(st.lists(cells | st.just("0.5"), min_size=1, max_size=7), max_size=3))
+def test_label_files(read, body):
+    lines = ["0 0.5 0.5 0.5 0.5"] * 8 + [" ".join(line) for line in body]
+    source = read("\n".join(lines), "img1/0.txt", format="yolo")
+    assert source or body
+    assert not source or not source.items or source.items[0].box == (8, 16, 16, 32)
+
+
+@many
+@given(st.permutations(["frame", "id", "x1", "y1", "x2", "y2", "class", "camera", "time"]), rows)
+def test_tracker_tables(read, header, body):
+    sound = {"frame": "1", "id": "77", "x1": "1", "y1": "2", "x2": "9", "y2": "9"}
+    lines = [header, [sound.get(name, "") for name in header], *body]
+    assert read("\n".join(map(";".join, lines)), first_frame=1) or body
+
+
+@settings(many, max_examples=many.max_examples // 3)
+@given(st.lists(st.integers(-5, 10**9) | st.datetimes() | st.times() | st.floats(), max_size=5))
+def test_workbooks(read, tmp_path, row):
+    book = openpyxl.Workbook()
+    for line in ["path", "time", "date", "frame", "camera"], ["a.jpg"], ["b.jpg", *row]:
+        book.active.append(line)
+    book.save(tmp_path / "made.xlsx")
+    assert read((tmp_path / "made.xlsx").read_bytes(), "in.xlsx").items[0].key == "a.jpg"
+
+
+@many
+@given(rows, rows)
+def test_camtrap_packages(read, tmp_path, media, observations):
+    lines = [["mediaID", "filePath", "timestamp", "fileName"], ["m", "img1/0.jpg"], *media]
+    (tmp_path / "media.csv").write_text("\n".join(map(",".join, lines)), encoding="utf-8")
+    lines = [["mediaID", "eventStart", "eventEnd", "bboxX", "bboxWidth"], ["m"], *observations]
+    assert read("\n".join(map(",".join, lines)), "observations.csv") or media or observations
 
 
 names = st.sampled_from(

@@ -102,7 +102,7 @@ def test_several_boxes_are_cut_from_one_photo(session, add, tmp_path):
         ("2.jpg,,14:30", "not a date"),
         ("2.jpg,,,0,0,0,9", "no area"),
         ("2.jpg,,,500,0,9,9", "no pixel inside"),
-        ("2.jpg,,,0.1,0.1,0.5,0.5", "fractions"),
+        ("gone.jpg,,,0.1,0.1,0.5,0.5", "no such file"),
         ('2.jpg,,,"1,200",0,9,9', "thousands or decimals"),
         ("2.jpg,,,1,1,9,9,surplus", "more cells"),
     ],

@@ -62,7 +62,7 @@ def test_a_chosen_place_follows_summer_time(session, tmp_path):
     with Session.open(tmp_path / "copy.h5", read_only=True) as again:
         assert again.time_zone == "Europe/Berlin"
         assert list(shown(again).values()) == ["13:00", "14:00", "02:10", "02:50"]
-        times = again.catalogue.times
+        times = again.workspace.catalogue.times
         assert (times[1], times[2] - times[3]) == (NOON_UTC, 20 * 60)
 
 

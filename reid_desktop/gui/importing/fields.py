@@ -1,7 +1,8 @@
 """The controls of the import form. Each has a `value`, which is None while it is left alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import compress
 from pathlib import Path
 
 from PySide6.QtCore import QDate, Qt, Signal
@@ -11,6 +12,8 @@ from PySide6.QtWidgets import (
     QDateTimeEdit,
     QDoubleSpinBox,
     QLineEdit,
+    QListWidget,
+    QListWidgetItem,
     QSpinBox,
     QWidget,
 )
@@ -104,16 +107,45 @@ class Count(Field):
         return self.spin.value()
 
 
-class Rate(Field):
-    def __init__(self, title: str) -> None:
-        self.spin = QDoubleSpinBox(maximum=1000)
-        self.spin.setSpecialValueText("Unknown")
+class Amount(Field):
+    """`if_empty` is shown in place of 0."""
+
+    def __init__(self, title: str, if_empty: str, maximum: float, step: float = 1) -> None:
+        self.spin = QDoubleSpinBox(maximum=maximum, singleStep=step)
+        self.spin.setSpecialValueText(if_empty)
         super().__init__(title, self.spin)
         self.spin.valueChanged.connect(self.changed)
 
     @property
     def value(self) -> float | None:
         return self.spin.value() or None
+
+
+class Ticks(Field):
+    """Some of several names. With all or none of them ticked, it is left alone."""
+
+    def __init__(self, title: str) -> None:
+        self.list = QListWidget()
+        super().__init__(title, self.list)
+        self._names: Sequence[str] = ()
+        self.list.itemChanged.connect(self.changed)
+
+    @property
+    def value(self) -> list[str] | None:
+        states = (self.list.item(place).checkState() for place in range(len(self._names)))
+        ticked = list(compress(self._names, (state == Qt.CheckState.Checked for state in states)))
+        return ticked if 0 < len(ticked) < len(self._names) else None
+
+    def offer(self, names: Sequence[str]) -> None:
+        if set(names) <= set(self._names):
+            return
+        self._names = names
+        self.list.clear()
+        for name in names:
+            entry = QListWidgetItem(name)
+            entry.setCheckState(Qt.CheckState.Checked)
+            self.list.addItem(entry)
+        self.list.setFixedHeight(min(len(names), 5) * self.list.sizeHintForRow(0) + 6)
 
 
 class Tick(Field):

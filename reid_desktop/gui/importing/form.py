@@ -11,11 +11,21 @@ from reid_desktop.domain.items import FeatureKind
 from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.files import VIDEO_SUFFIXES
 from reid_desktop.features.presets import PRESETS
-from reid_desktop.gui.importing.fields import Choice, Count, Field, Moment, Place, Rate, Text, Tick
+from reid_desktop.gui.importing.fields import (
+    Amount,
+    Choice,
+    Count,
+    Field,
+    Moment,
+    Place,
+    Text,
+    Tick,
+    Ticks,
+)
 from reid_desktop.gui.importing.model_download import ModelDownload
 from reid_desktop.gui.session.worker import Worker
 from reid_desktop.gui.widgets.basic import label
-from reid_desktop.importers.columns import FIELDS, USUAL_FIELDS
+from reid_desktop.importers.columns import FIELDS, SIZES, USUAL_FIELDS
 from reid_desktop.importers.source import Format, ImportOptions, OptionNeeded
 from reid_desktop.workflow.importing.preview import FORMAT_NAMES, Preview
 
@@ -26,7 +36,11 @@ _FITTING: Mapping[str, Sequence[str]] = {
     "veri": ("splits",),
     "msmt17": ("splits",),
     "manifest": ("images", "features"),
-    "mot": ("frames", "per_track", "start"),
+    "mot": ("frames", "per_track", "start", "fps", "min_score"),
+    "yolo": ("images", "frames", "per_track", "start", "min_score"),
+    "megadetector": ("images", "min_score"),
+    "coco": ("images",),
+    "camtrap": ("images",),
     "features": ("images",),
 }
 _ROLES = {
@@ -58,9 +72,21 @@ def _source_fields() -> dict[str, Field]:
         "per_track": Count("Crops a track", ImportOptions.per_track),
         "start": Moment("Starts at"),
         "time_zone": Text("Time zone", "The session's, or the data's"),
-        "fps": Rate("Frames a second"),
+        "fps": Amount("Frames a second", "As recorded", 1000),
         "images": Place("Images are in", "Its own folder", folders=True),
         "features": Place("Feature file", "None", "Features (*.npy *.npz *.mat *.h5 *.hdf5 *.csv)"),
+        "classes": Ticks("Classes"),
+        "min_score": Amount("Least score", "Automatic", 1, step=0.05),
+        "sheet": Choice("Sheet", {"": None}),
+        "box_format": Choice(
+            "Boxes are",
+            {
+                "Choose…": None,
+                "Left, top, width, height": "sizes",
+                "Left, top, right, bottom": "corners",
+                "Centre, width, height": "centres",
+            },
+        ),
         "date_order": Choice("Dates are", {"": None}),
         "same_model": Tick("Features", "Come from the session's model"),
         "encoding": Choice("Encoding", {"": None}),
@@ -93,7 +119,10 @@ class OptionsForm(QWidget):
         self._asked: set[str] = set()
         self._takes_model = False
         self._chosen_columns: dict[str, str] = {}
-        self._columns = {_COLUMN + name: Choice(name.capitalize(), {"": None}) for name in FIELDS}
+        self._columns = {
+            _COLUMN + name: Choice(name.capitalize().replace("_", " "), {"": None})
+            for name in FIELDS
+        }
         self.fields = _source_fields() | _model_fields(kind)
         self._layout = QFormLayout(self)
         self._layout.setContentsMargins(0, 0, 8, 0)
@@ -134,7 +163,12 @@ class OptionsForm(QWidget):
         self._fitting = set(_FITTING.get(seen.format, ()))
         if seen.format != "session":
             self._fitting |= {"role", "camera", "time_zone"}
-        for name in (*USUAL_FIELDS, *seen.columns, *self._chosen_columns) if seen.headers else ():
+        if len(seen.classes) > 1 and isinstance(classes := self.fields["classes"], Ticks):
+            classes.offer(seen.classes)
+            self._fitting.add("classes")
+        usual: tuple[str, ...] = ("frame", "track") if seen.format == "mot" else USUAL_FIELDS
+        usual += () if {"x", "centre_x", "box"} & seen.columns.keys() else SIZES
+        for name in (*usual, *seen.columns, *self._chosen_columns) if seen.headers else ():
             self._offer_headers(_COLUMN + name, seen.headers, seen.columns.get(name))
             self._fitting.add(_COLUMN + name)
         self._show_fields()

@@ -29,6 +29,11 @@ FORMAT_NAMES: Mapping[str, str] = {
     "msmt17": "MSMT17 layout",
     "manifest": "Manifest",
     "mot": "Tracker output",
+    "aicity": "AI City boxes",
+    "yolo": "Ultralytics labels",
+    "megadetector": "MegaDetector results",
+    "coco": "COCO annotations",
+    "camtrap": "Camtrap DP package",
     "features": "Feature file",
     "session": "Another session",
 }
@@ -54,6 +59,7 @@ class Preview:
     notes: list[str]
     headers: Sequence[str]
     columns: Mapping[str, str]
+    classes: Sequence[str]
 
     @property
     def summary(self) -> str:
@@ -97,6 +103,7 @@ def preview(
         read.notes,
         read.headers,
         read.columns,
+        read.classes,
     )
 
 
