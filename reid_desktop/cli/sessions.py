@@ -131,20 +131,27 @@ def recover(path: Path) -> None:
 @click.command()
 @session_argument
 @click.argument("identity")
+@click.option("--key", "is_key", is_flag=True, help="IDENTITY is a key, even if it is a name too.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @json_option
-def erase(path: Path, identity: str, yes: bool, as_json: bool) -> None:
+def erase(path: Path, identity: str, is_key: bool, yes: bool, as_json: bool) -> None:
     """Remove an identity from every file of a session, for good.
 
     IDENTITY is its name, or the key of one of its items. Original images are left alone.
     """
+    from reid_desktop.workflow.originals import pasted_outside
+
     with open_session(path) as session, progress_bar() as progress:
-        size = len(session.items_of(identity))
+        keys = session.confirmed(identity) if is_key else session.items_of(identity)
+        size, pasted = len(keys), pasted_outside(session.workspace, keys[0])
         if not yes:
             question = f"Erase {identity!r} and its {counted(size, 'item')}? This cannot be undone."
             click.confirm(question, abort=True, err=True)
-        erased = session.erase(identity, progress=progress)
+        erased = session.erase(key=keys[0], progress=progress)
+    left = [picture for picture in pasted if picture.exists()]
     if as_json:
-        print_json({"erased": erased})
+        print_json({"erased": erased, "pasted_pictures_left": left})
     else:
         click.echo(f"Erased {counted(erased, 'item')}.")
+        for picture in left:
+            click.echo(f"Another session may use the pasted picture {picture}, so it is left.")

@@ -34,6 +34,8 @@ class Judge(_Action, frozen=True):
     lesson: Lesson | None = None
     position: int | None = None
     """How many candidates the person had looked at, this one included."""
+    in_group: bool = False
+    """Whether it was given together with others, at one key press."""
 
 
 class Retract(_Action, frozen=True):
@@ -57,6 +59,8 @@ class Finish(_Action, frozen=True):
 
 class Name(_Action, frozen=True):
     name: str
+    replaces: tuple[int, ...] | None = None
+    """The ids of the names or numbers that it ends. Format 1 does not say."""
 
 
 class Number(_Action, frozen=True):
@@ -67,14 +71,25 @@ class Number(_Action, frozen=True):
 
 class Note(_Action, frozen=True):
     text: str
+    replaces: tuple[int, ...] | None = None
+
+
+class Hand(_Action, frozen=True):
+    """Hand a name, number or note to this row, because its identity was parted."""
+
+    label: int
 
 
 class Detach(_Action, frozen=True):
-    """Part items from their tracks and imported names. Names and notes stay with `row`."""
+    """Part items from their tracks and imported names. `row` is one that stays."""
 
     items: tuple[int, ...]
     frame: int | None = None
     """Where a track was cut."""
+    keep_track: tuple[int, ...] = ()
+    """The items whose whole track leaves, and so stays what it is."""
+    keep_name: tuple[int, ...] | None = None
+    """The same for imported names. Format 1 has None, and hands all names and notes to `row`."""
 
 
 class Link(_Action, frozen=True):
@@ -83,10 +98,16 @@ class Link(_Action, frozen=True):
     item: int
 
 
+Label = Name | Number | Note
+"""What is written on an identity. Its `row` is the item that holds it."""
+
+Claim = Judge | Retract | Name | Finish | Detach
+
+
 class Dispute(_Action, frozen=True):
     """A colleague's decision that contradicts this session. It waits for review."""
 
-    claim: Judge | Retract | Name | Finish
+    claim: Claim
 
 
 class Settle(_Action, frozen=True):
@@ -102,6 +123,7 @@ Action = (
     | Name
     | Number
     | Note
+    | Hand
     | Detach
     | Link
     | Dispute
@@ -131,6 +153,10 @@ def rows_of(action: Action) -> tuple[int, ...]:
 
 def renumbered(action: Action, new_row: Callable[[int], int]) -> Action | None:
     """The action on other row numbers, where -1 is an item that is gone; None if it is void."""
+
+    def remaining(rows: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(row for row in map(new_row, rows) if row >= 0)
+
     changes: dict[str, object] = {"row": new_row(action.row)}
     if isinstance(action, Judge | Link):
         changes["item"] = new_row(action.item)
@@ -138,12 +164,12 @@ def renumbered(action: Action, new_row: Callable[[int], int]) -> Action | None:
         violator = new_row(action.lesson.violator)
         changes["lesson"] = replace(action.lesson, violator=violator) if violator >= 0 else None
     if isinstance(action, PassOver | Detach):
-        items = tuple(row for row in map(new_row, action.items) if row >= 0)
-        if not items:
-            return None
-        changes["items"] = items
-        if isinstance(action, Detach) and changes["row"] == -1:
-            changes["row"] = items[0]  # They must stay apart from what remains of their track.
+        changes["items"] = remaining(action.items) or -1
+    if isinstance(action, Detach):
+        changes["keep_track"] = remaining(action.keep_track)
+        changes["keep_name"] = action.keep_name and remaining(action.keep_name)
+        if changes["row"] == -1:  # They must stay apart from what remains of their track.
+            changes["row"] = max(map(new_row, action.items))
     if isinstance(action, Dispute):
         changes["claim"] = renumbered(action.claim, new_row) or -1
     return None if -1 in changes.values() else replace(action, **changes)

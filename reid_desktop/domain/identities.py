@@ -1,7 +1,9 @@
 """Which items are one individual: those joined by matches, a track or an imported name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -24,9 +26,11 @@ class Identities:
         """The rows in an identity that a person's decision holds together."""
         self._members: dict[int, Ints] = {}
         self._edges: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        self._has_edge = np.zeros(len(tracks), dtype=bool)
         # Counted down from -2, so that they never meet a code that a later import brings.
         self._fresh_codes = count(-2, -1)
-        self._regroup(np.flatnonzero((tracks != -1) | (imported != -1)))
+        for members in self._components(np.flatnonzero((tracks != -1) | (imported != -1))):
+            self._form(members)
 
     def members(self, row: int) -> Ints:
         """The rows of this row's identity, ascending."""
@@ -55,52 +59,84 @@ class Identities:
 
     def edges(self, rows: Ints) -> Iterator[tuple[int, int, int]]:
         """(id, row, other row) of every match or link at these rows."""
-        for row in rows[self.matched[rows]].tolist():
-            for edge, other in self._edges.get(row, {}).items():
+        for row in rows[self._has_edge[rows]].tolist():
+            for edge, other in self._edges[row].items():
                 yield edge, row, other
 
     def join(self, edge: int, row: int, other: int) -> None:
-        self._trail.put(self._edges[row], edge, other)
-        self._trail.put(self._edges[other], edge, row)
-        members = np.union1d(self.members(row), self.members(other))
-        self._trail.remove(self._members, int(max(self.labels[row], self.labels[other])))
-        self._form(members, matched=True)
+        is_new = not self.same(row, other)
+        # The trail gets only the smaller side, or memory would grow with the square of the size.
+        smaller = min(map(self.members, (row, other)), key=len)
+        self._trail.on_rewind(
+            partial(self._part, [smaller]) if is_new else partial(self._unite, [row])
+        )
+        for end, far in (row, other), (other, row):
+            self._trail.put(self._edges[end], edge, far)
+            self._trail.assign(self._has_edge, end, True)
+        self._unite([row, other] if is_new else [row])
 
     def unjoin(self, edge: int, row: int, other: int) -> None:
-        self._trail.remove(self._edges[row], edge)
-        self._trail.remove(self._edges[other], edge)
-        self._regroup(self.members(row))
+        with self._regrouping(row, ends=(row, other)):
+            for end in row, other:
+                self._trail.remove(self._edges[end], edge)
+                self._trail.assign(self._has_edge, end, bool(self._edges[end]))
 
-    def detach(self, rows: Ints) -> None:
-        """Part these rows from the others of their track or imported name, but not each other."""
-        affected = np.unique(self.with_members(rows))
-        for codes in (self.tracks, self.imported):
+    def detach(self, from_tracks: Ints, from_names: Ints) -> None:
+        """Part rows from the others of their track or imported name, but not from each other."""
+        for codes, rows in (self.tracks, from_tracks), (self.imported, from_names):
             for code in set(codes[rows].tolist()) - {-1}:
-                self._trail.assign(codes, rows[codes[rows] == code], next(self._fresh_codes))
-        self._regroup(affected)
+                leaving = rows[codes[rows] == code]
+                with self._regrouping(leaving[0]):
+                    self._trail.assign(codes, leaving, next(self._fresh_codes))
 
-    def _form(self, members: Ints, *, matched: bool) -> None:
-        self._trail.assign(self.labels, members, members[0])
-        self._trail.assign(self.grouped, members, len(members) > 1)
-        self._trail.assign(self.matched, members, matched)
+    @contextmanager
+    def _regrouping(self, row: int, ends: Sequence[int] = ()) -> Iterator[None]:
+        """Around a write that may part this row's identity, at most between `ends` if given."""
+        firsts = [row]
+        self._trail.on_rewind(partial(self._unite, firsts))
+        yield
+        if alone := [end for end in ends if self._is_alone(end)]:
+            parts = [np.array(alone[:1])]
+        else:
+            parts = sorted(self._components(self.members(row)), key=len)[:-1]
+        rest = self._part(parts) if parts else self._unite([row])
+        firsts[:] = [int(part[0]) for part in (rest, *parts)]
+
+    def _is_alone(self, row: int) -> bool:
+        return not self._has_edge[row] and self.tracks[row] == self.imported[row] == -1
+
+    def _unite(self, rows: Sequence[int]) -> Ints:
+        """Make one identity of these rows' identities."""
+        parts = [self._members.pop(int(self.labels[row]), np.array([row])) for row in rows]
+        # A stable sort merges runs that are sorted already.
+        return self._form(np.sort(np.concatenate(parts), kind="stable"))
+
+    def _part(self, parts: Sequence[Ints]) -> Ints:
+        """Take these out of the identity that holds them all. Returns what remains of it."""
+        members = self._members.pop(int(self.labels[parts[0][0]]))
+        for part in parts:
+            self._form(part)
+        return self._form(np.delete(members, members.searchsorted(np.concatenate(parts))))
+
+    def _form(self, members: Ints) -> Ints:
+        self.labels[members] = members[0]
+        self.grouped[members] = len(members) > 1
+        self.matched[members] = self._has_edge[members].any()
         if len(members) > 1:
-            self._trail.put(self._members, int(members[0]), members)
+            self._members[int(members[0])] = members
+        return members
 
-    def _regroup(self, rows: Ints) -> None:
-        """Work out afresh the identities among `rows`, which are whole identities, ascending."""
+    def _components(self, rows: Ints) -> list[Ints]:
+        """The identities among `rows`, worked out afresh. `rows` are whole ones, ascending."""
         if not len(rows):
-            return
+            return []
         edges = np.array([ends for _, *ends in self.edges(rows)], dtype=np.int64).reshape(-1, 2)
-        edges = np.searchsorted(rows, edges)
-        pairs = [edges, _chains(self.tracks[rows]), _chains(self.imported[rows])]
-        components = _components(len(rows), np.concatenate(pairs))
-        matched = set(components[edges[:, 0]].tolist())
-        for label in set(self.labels[rows[self.grouped[rows]]].tolist()):
-            self._trail.remove(self._members, label)
+        pairs = [rows.searchsorted(edges), _chains(self.tracks[rows]), _chains(self.imported[rows])]
+        components = _connected(len(rows), np.concatenate(pairs))
         order = np.argsort(components, kind="stable")
         starts = np.flatnonzero(np.diff(components[order])) + 1
-        for component, members in enumerate(np.split(rows[order], starts)):
-            self._form(members, matched=component in matched)
+        # Copies, since a view would keep all of `rows` alive.
+        return [part.copy() for part in np.split(rows[order], starts)]
 
 
 def _chains(codes: Ints) -> Ints:
@@ -112,7 +148,7 @@ def _chains(codes: Ints) -> Ints:
     return chains
 
 
-def _components(size: int, pairs: Ints) -> Ints:
+def _connected(size: int, pairs: Ints) -> Ints:
     # SciPy takes longer to import than most sessions take to open.
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

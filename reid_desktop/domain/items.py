@@ -57,6 +57,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
     """The timestamp of each of the tracker's boxes, as float64."""
     span: tuple[float, float] = (0.0, 0.0)
     """Seconds from its time to the first of the tracker's boxes, and to the last."""
+    pasted: bytes = b""
+    """The original itself, if it came from the clipboard. `path` is then only its name."""
 
 
 class FeatureKind(Struct, frozen=True):

@@ -14,6 +14,7 @@ from reid_desktop.domain.actions import (
     Dispute,
     Entry,
     Finish,
+    Hand,
     Judge,
     Link,
     Name,
@@ -63,6 +64,8 @@ class Ledger:
         self.junk: dict[int, None] = {}
         self.disputes: dict[int, Entry] = {}
         self.applied: dict[int, Entry] = {}
+        self._tracks = tracks.codes
+        self._cuts: dict[int, tuple[int, int]] = {}
         self._numbered: list[int] = []
         self._on_pair: defaultdict[frozenset[int], dict[int, Ruling]] = defaultdict(dict)
         self._different: defaultdict[int, dict[int, int]] = defaultdict(dict)
@@ -83,7 +86,11 @@ class Ledger:
         self._trail.rewind(trail_length)
         del self._numbered[verdict_count:]
 
-    def apply(self, entry: Entry) -> None:  # noqa: C901 (one case an action)
+    def apply(self, entry: Entry) -> None:
+        for explicit in self.names.spelled_out(entry):
+            self._apply(explicit)
+
+    def _apply(self, entry: Entry) -> None:  # noqa: C901 (one case an action)
         self._trail.put(self.applied, entry.id, entry)
         match action := entry.action:
             case Judge():
@@ -97,14 +104,12 @@ class Ledger:
                 self._trail.remove(self._passed, action.row)
             case Finish():
                 self._finish(action)
-            case Name():
-                self.names.give(action.row, action.name)
-            case Number():
-                self.names.number(action.row, action.serial)
-            case Note():
-                self.names.annotate(action.row, action.text)
+            case Name() | Number() | Note():
+                self.names.write(entry.id, action)
+            case Hand():
+                self.names.hand(action.label, action.row)
             case Detach():
-                self._detach(action)
+                self._detach(entry.id, action)
             case Link():
                 self.identities.join(entry.id, action.row, action.item)
             case Dispute():
@@ -166,6 +171,13 @@ class Ledger:
         pages = (items for known, items in self._passed.get(probe, ()) if known < limit)
         return np.fromiter(chain.from_iterable(pages), dtype=np.int64)
 
+    def cuts(self) -> dict[int, list[int]]:
+        """The frames at which each track, as it was imported, has been cut."""
+        cuts = defaultdict(list)
+        for track, frame in self._cuts.values():
+            cuts[track].append(frame)
+        return cuts
+
     def states(self, rows: Ints | slice = slice(None)) -> Ints:
         """How rows stand as probes, by `STATES`. A match counts without being finished."""
         matched, not_found = STATES.index("matched"), STATES.index("not-found")
@@ -212,10 +224,13 @@ class Ledger:
         if finish.outcome == "junk":
             self._trail.put(self.junk, finish.row, None)
 
-    def _detach(self, detach: Detach) -> None:
+    def _detach(self, id_: int, detach: Detach) -> None:
         rows, leaving = np.array(detach.items), set(detach.items)
-        self.names.pin_to(detach.row)
+        if detach.frame is not None:
+            self._trail.put(self._cuts, id_, (int(self._tracks[rows[0]]), detach.frame))
         for edge, row, other in list(self.identities.edges(rows)):
             if edge not in self.rulings and other not in leaving:  # A link, not a verdict.
                 self.identities.unjoin(edge, row, other)
-        self.identities.detach(rows)
+        self.identities.detach(
+            np.setdiff1d(rows, detach.keep_track), np.setdiff1d(rows, detach.keep_name or ())
+        )

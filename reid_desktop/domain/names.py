@@ -1,15 +1,25 @@
-"""What identities are called, and the notes on them."""
+"""What identities are called, and the notes on them.
+
+Each name, number and note is a label that one row holds. The log says which labels a new one
+replaces and to which row one is handed, so no replay, merge or erasure has to guess.
+"""
 
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.actions import Detach, Entry, Hand, Label, Name, Note, Number
+from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.identities import Identities
 from reid_desktop.domain.trail import Trail
+
+UNNAMED = "Unnamed"
 
 
 def automatic_name(serial: int) -> str:
@@ -21,107 +31,229 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-class Names:
-    """Names and notes are pinned to a row, so they follow it through merges and retractions."""
+class Held(NamedTuple):
+    """A label in force."""
 
+    order: int
+    id: int
+    row: int
+    label: Label
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.label, Number):
+            return automatic_name(self.label.serial)
+        return self.label.name if isinstance(self.label, Name) else self.label.text
+
+
+class Names:
     def __init__(
         self,
         identities: Identities,
         imported: Sequence[str],
         tracks: Sequence[str],
-        is_new: NDArray[np.bool_],
+        is_new: Mask,
         trail: Trail,
     ) -> None:
         self._identities, self._imported, self._tracks = identities, imported, tracks
         self._is_new, self._trail = is_new, trail
-        self._given: dict[int, tuple[int, str]] = {}
-        self._serials: dict[int, int] = {}
-        self._notes: dict[int, str] = {}
+        self.held: dict[int, Held] = {}
+        """By the id of the entry that wrote it."""
+        self.replaced: dict[int, int] = {}
+        """The id of each label that was replaced, and of what replaced it."""
+        self._on_row: defaultdict[int, dict[int, None]] = defaultdict(dict)
+        self._called: defaultdict[str, dict[int, None]] = defaultdict(dict)
+        self._holds = np.zeros(len(is_new), dtype=bool)
+        self._holds_name = np.zeros(len(is_new), dtype=bool)
+        self._bearers: dict[int, Ints] = {}
         self._order = count()
-        self._taken = set(map(folded, imported))
         self.highest_serial = 0
         """Undo does not lower it: a name that someone has seen never means anyone else."""
 
     def of(self, row: int) -> str | None:
-        members = self._identities.members(row)
-        if chosen := self.chosen(row):
-            return chosen
-        if self._earns_number(members) and (serials := self._serials_among(members)):
-            return automatic_name(min(serials))
-        track = self._identities.tracks[row]
-        return self._tracks[track] if len(members) > 1 and track >= 0 else None
-
-    def chosen(self, row: int) -> str | None:
-        """The name that a person gave, here or before the import. The latest counts."""
-        members = self._identities.members(row)
-        if given := [self._given[member] for member in members.tolist() if member in self._given]:
-            return max(given)[1]
-        codes = self._identities.imported[members]
-        return self._imported[codes[codes >= 0].min()] if codes.max() >= 0 else None
+        """No two identities have the same."""
+        name = self._wanted(row)
+        if name and self._may_be_shared(name):
+            return next(n for n, rows in self.all().items() if self._identities.same(row, rows[0]))
+        return name
 
     def all(self) -> dict[str, Ints]:
         """The members of every identity that has a name, in import order."""
-        identities = self._identities
-        named = identities.grouped | (identities.imported >= 0) | self._is_new
-        named[list(self._given)] = True
-        found: dict[str, Ints] = {}
-        for label in np.unique(identities.labels[named]).tolist():
-            name = wanted = self.of(label) or "Unnamed"
-            copies = count(2)
-            while name in found:  # A later import or merge can bring a name that is in use.
-                name = f"{wanted} ({next(copies)})"
-            found[name] = identities.members(label)
+        labels = np.unique(self._identities.labels[self.named()]).tolist()
+        wanted = [self._wanted(label) or UNNAMED for label in labels]
+        taken, found = set(wanted), dict[str, Ints]()
+        for label, name in zip(labels, wanted, strict=True):
+            if name in found:  # A later import or merge can bring a name that is in use.
+                copies = (f"{name} ({copy})" for copy in count(2))
+                taken.add(unique := next(copy for copy in copies if copy not in taken))
+                found[unique] = self._identities.members(label)
+            else:
+                found[name] = self._identities.members(label)
         return found
 
+    def named(self) -> Mask:
+        """The rows whose identity has a name."""
+        identities = self._identities
+        return identities.grouped | self._is_new | self._holds_name | (identities.imported >= 0)
+
+    def chosen(self, row: int) -> str | None:
+        """The name that a person gave, here or before the import. The latest counts."""
+        if names := self.on(row, Name):
+            return names[-1].text
+        return next(iter(self.imported(row)), None)
+
+    def imported(self, row: int) -> list[str]:
+        """The names under which the identity's items were imported, the earliest first."""
+        return [self._imported[code] for code in self._imported_codes(row)]
+
+    def as_imported(self, row: int) -> str | None:
+        """The name that this item was imported under, unless it has been parted from it."""
+        code = self._identities.imported[row]
+        return self._imported[code] if code >= 0 else None
+
+    def is_own(self, row: int) -> bool:
+        """Whether the identity has a name that is more than its track's."""
+        return bool(self.chosen(row) or self.title(row))
+
+    def title(self, row: int) -> Held | None:
+        """The label that the identity goes by. An imported name or a track's is none."""
+        if names := self.on(row, Name):
+            return names[-1]
+        if self._imported_codes(row) or not self._earns_number(row):
+            return None
+        return min(self.on(row, Number), key=lambda held: (len(held.text), held.text), default=None)
+
+    def retired(self, row: int) -> list[str]:
+        """The names of those that were merged into this identity. They still find it."""
+        if not self._identities.grouped[row]:
+            return []
+        labels = self.on(row, Name) + self.on(row, Number)
+        renamed = {self._identities.imported[h.row] for h in labels if isinstance(h.label, Name)}
+        imported = [self._imported[c] for c in self._imported_codes(row) if c not in renamed]
+        current = self._wanted(row)
+        return [n for n in dict.fromkeys([*imported, *(h.text for h in labels)]) if n != current]
+
     def note(self, row: int) -> str:
-        members = self._identities.members(row).tolist()
-        return "\n".join(self._notes[member] for member in members if member in self._notes)
+        return "\n".join(held.text for held in self.notes(row) if held.text)
+
+    def notes(self, row: int) -> list[Held]:
+        """One for each merged identity that had one, in the order in which they are shown."""
+        return sorted(self.on(row, Note), key=lambda held: held.row)
+
+    def on(self, row: int, kind: type = object) -> list[Held]:
+        """The labels of this row's identity, oldest first."""
+        members = self._identities.members(row)
+        ids = (id_ for each in members[self._holds[members]].tolist() for id_ in self._on_row[each])
+        return sorted(held for id_ in ids if isinstance((held := self.held[id_]).label, kind))
+
+    def bearers(self, holder: int) -> Ints:
+        """The items for which a row's labels were written, as far as they are still with it."""
+        members, codes = self._identities.members(holder), self._identities.imported
+        if codes[holder] >= 0:
+            return members[np.flatnonzero(codes[members] == codes[holder])]
+        return np.intersect1d(self._bearers[holder], members, assume_unique=True)
 
     def needs_number(self, row: int) -> bool:
-        members = self._identities.members(row)
-        return (
-            self._earns_number(members)
-            and not self._serials_among(members)
-            and not self.chosen(row)
-        )
+        return self._earns_number(row) and not self.is_own(row)
 
     def free_serial(self) -> int:
         serials = count(self.highest_serial + 1)
-        return next(n for n in serials if folded(automatic_name(n)) not in self._taken)
+        return next(n for n in serials if not self._was_ever_used(automatic_name(n)))
 
-    def give(self, row: int, name: str) -> None:
-        self._trail.put(self._given, row, (next(self._order), name))
-        self._taken.add(folded(name))
+    def write(self, id_: int, label: Label) -> None:
+        keeps_bearers = isinstance(label, Note) and self._holds[label.row]
+        if isinstance(label, Number):
+            self.highest_serial = max(self.highest_serial, label.serial)
+        else:
+            for old in label.replaces or ():
+                self._trail.put(self.replaced, old, id_)
+                self._take(old)
+        if not keeps_bearers:
+            self._trail.put(self._bearers, label.row, self._unclaimed(label.row))
+        self._put(Held(next(self._order), id_, label.row, label))
 
-    def number(self, row: int, serial: int) -> None:
-        self._trail.put(self._serials, row, serial)
-        self.highest_serial = max(self.highest_serial, serial)
+    def hand(self, id_: int, row: int) -> None:
+        if not (held := self._take(id_)):
+            return
+        if not self._holds[row]:
+            members = self._identities.members(row)
+            bearers = np.intersect1d(self._bearers[held.row], members, assume_unique=True)
+            self._trail.put(self._bearers, row, bearers if row in bearers else members)
+        # Notes that come to one row are shown in the order in which they came.
+        order = next(self._order) if isinstance(held.label, Note) else held.order
+        self._put(held._replace(row=row, order=order))
 
-    def annotate(self, row: int, text: str) -> None:
-        for member in self._identities.members(row).tolist():
-            self._trail.remove(self._notes, member)
-        if text:
-            self._trail.put(self._notes, row, text)
+    def spelled_out(self, entry: Entry) -> list[Entry]:
+        """The entry, with what format 1 left to be understood from the state that it met."""
+        match action := entry.action:
+            case Name(replaces=None):
+                ended = [held for held in self.on(action.row, Name) if held.row == action.row]
+            case Note(replaces=None):
+                ended = self.notes(action.row)
+            case Detach(row=heir, keep_name=None):
+                labels = self.on(heir, Name) + self.on(heir, Number) + self.notes(heir)
+                ids = [held.id for held in labels]
+                hands = (replace(entry, id=entry.id ^ id_, action=Hand(heir, id_)) for id_ in ids)
+                return [replace(entry, action=replace(action, keep_name=())), *hands]
+            case _:
+                return [entry]
+        return [replace(entry, action=replace(action, replaces=tuple(held.id for held in ended)))]
 
-    def pin_to(self, heir: int) -> None:
-        """Pin all that names or describes an identity to one row, before it is taken apart."""
-        members = self._identities.members(heir)
-        given = [self._given[member] for member in members.tolist() if member in self._given]
-        serials = self._serials_among(members)
-        self.annotate(heir, self.note(heir))
-        for member in members.tolist():
-            self._trail.remove(self._given, member)
-            self._trail.remove(self._serials, member)
-        if given:
-            self._trail.put(self._given, heir, max(given))
-        if serials:
-            self._trail.put(self._serials, heir, min(serials))
+    def _put(self, held: Held) -> None:
+        self._trail.put(self.held, held.id, held)
+        self._trail.put(self._on_row[held.row], held.id, None)
+        if not isinstance(held.label, Note):
+            self._trail.put(self._called[folded(held.text)], held.id, None)
+        self._mark(held.row)
 
-    def _serials_among(self, members: Ints) -> list[int]:
-        return [self._serials[member] for member in members.tolist() if member in self._serials]
+    def _take(self, id_: int) -> Held | None:
+        if held := self.held.get(id_):
+            self._trail.remove(self.held, id_)
+            self._trail.remove(self._on_row[held.row], id_)
+            self._trail.remove(self._called.get(folded(held.text), {}), id_)
+            self._mark(held.row)
+        return held
 
-    def _earns_number(self, members: Ints) -> bool:
+    def _mark(self, row: int) -> None:
+        labels = [self.held[id_].label for id_ in self._on_row[row]]
+        self._trail.assign(self._holds, row, bool(labels))
+        self._trail.assign(self._holds_name, row, any(isinstance(one, Name) for one in labels))
+
+    def _unclaimed(self, row: int) -> Ints:
+        """The members of this row's identity, less those who bear a retired name."""
+        members, codes = self._identities.members(row), self._identities.imported
+        holders = {held.row for held in self.on(row) if not isinstance(held.label, Note)} - {row}
+        claimed = [members[codes[members] >= 0], *map(self.bearers, holders)]
+        free = members[~np.isin(members, np.concatenate(claimed))]
+        return free if row in free and len(free) < len(members) else members
+
+    def _wanted(self, row: int) -> str | None:
+        if chosen := self.chosen(row):
+            return chosen
+        if title := self.title(row):
+            return title.text
+        if not self._identities.grouped[row]:
+            return UNNAMED if self._is_new[row] else None
+        track = self._identities.tracks[self._identities.labels[row]]
+        return self._tracks[track] if track >= 0 else UNNAMED
+
+    def _may_be_shared(self, name: str) -> bool:
+        sources = len(self._called.get(folded(name), ())) + self._from_imports[folded(name)]
+        return sources > 1 or name == UNNAMED
+
+    def _was_ever_used(self, name: str) -> bool:
+        return folded(name) in self._called or folded(name) in self._from_imports
+
+    @cached_property
+    def _from_imports(self) -> Counter[str]:
+        return Counter(map(folded, [*self._imported, *self._tracks]))
+
+    def _imported_codes(self, row: int) -> list[int]:
+        codes = self._identities.imported[self._identities.members(row)]
+        return sorted(set(codes[codes >= 0].tolist()))
+
+    def _earns_number(self, row: int) -> bool:
         """Whether a person made this identity; a track as imported goes by its own name."""
-        first = members[0]
-        is_part = len(members) > 1 and self._identities.tracks[first] < 0
-        return bool(self._identities.matched[first] or is_part or self._is_new[members].any())
+        members = self._identities.members(row)
+        is_part = len(members) > 1 and self._identities.tracks[members[0]] < 0
+        return bool(self._identities.matched[row] or is_part or self._is_new[members].any())

@@ -1,5 +1,6 @@
 """Writes that can be taken back, so that no action needs an undo rule of its own."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike, NDArray
@@ -31,11 +32,17 @@ class Trail:
         self._replaced.append((array, rows, array[rows]))
         array[rows] = values
 
+    def on_rewind(self, reverse: Callable[[], object]) -> None:
+        """For a write whose reverse takes less room than what it replaced."""
+        self._replaced.append((None, None, reverse))
+
     def rewind(self, length: int) -> None:
         """Take back the writes made since the trail had this length."""
         while len(self._replaced) > length:
             target, key, value = self._replaced.pop()
-            if value is _ABSENT:
+            if target is None:
+                value()
+            elif value is _ABSENT:
                 del target[key]
             else:
                 target[key] = value

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from reid_desktop.domain.actions import Detach
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
+from reid_desktop.domain.tracks import track_boxes
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.file_names import FileNames
 from reid_desktop.exporters.findings import Findings, Sighting, Written, remarks
@@ -38,7 +37,7 @@ def write_mot(out: Path, findings: Findings, progress: Progress) -> Written:
     ids: dict[int, int] = {}
     for sharing in [sightings] if is_global else recordings.values():
         ids |= _ids(findings, sharing)
-    cuts = _cuts(findings)
+    cuts = findings.ledger.cuts()
     files, boxes, doubles = _file_names(list(recordings)), 0, 0
     out.mkdir()
     for recording, seen in watched(recordings.items(), "Writing boxes", len(files), progress):
@@ -92,15 +91,6 @@ def _tracker_ids(sightings: Sequence[Sighting]) -> Iterator[int]:
     return (int(track) for track in tracks if track.isdecimal() and len(track) < _MAX_DIGITS)
 
 
-def _cuts(findings: Findings) -> dict[int, list[int]]:
-    """The frames at which each track, as it was imported, has been cut."""
-    cuts = defaultdict(list)
-    for entry in findings.ledger.applied.values():
-        if isinstance(cut := entry.action, Detach) and cut.frame is not None:
-            cuts[int(findings.catalogue.tracks.codes[cut.items[0]])].append(cut.frame)
-    return cuts
-
-
 def _file_names(recordings: Sequence[Recording]) -> dict[Recording, str]:
     """Evaluation tools pair files with their ground truth by name, which is the camera's."""
     names, per_camera = FileNames(), Counter(camera for camera, _ in recordings)
@@ -122,27 +112,6 @@ def _lines(
     for sighting in sorted(sightings, key=lambda sighting: sighting.item.frame or 0):
         tracks[int(findings.catalogue.tracks.codes[sighting.row])].append(sighting)
     for track, seen in tracks.items():
-        spans = [_boxes(sighting.item) for sighting in seen]
-        boxes = np.concatenate(spans) + np.array([0, 1, 1, 0, 0])
-        owners = np.repeat(np.arange(len(seen)), list(map(len, spans)))
-        if track in cuts:
-            kept = np.array([sighting.item.frame for sighting in seen])
-            owners = _after_cuts(owners, boxes[:, 0], kept, sorted(cuts[track]))
+        boxes, owners = track_boxes([sighting.item for sighting in seen], cuts.get(track, ()))
+        boxes = boxes + np.array([0, 1, 1, 0, 0])
         yield np.insert(boxes, 1, np.take([ids[s.row] for s in seen], owners), axis=1)
-
-
-def _boxes(item: Item) -> Ints:
-    """(m, 5): the frame and box of each of the tracker's lines that this item stands for."""
-    own = np.array([item.frame, *(item.box or ())], "<i4").tobytes()
-    return np.frombuffer(item.tracker_boxes or own, "<i4").reshape(-1, 5)
-
-
-def _after_cuts(owners: Ints, frames: Ints, kept: Ints, cuts: Sequence[int]) -> Ints:
-    """A box that a cut parts from its item goes to the nearest item on its own side.
-
-    `owners` and `frames` are (m,), and `owners` are places in the (k,) ascending frames `kept`.
-    """
-    side, kept_sides = (np.searchsorted(cuts, some, side="right") for some in (frames, kept))
-    first, last = kept_sides.searchsorted(side), kept_sides.searchsorted(side, "right") - 1
-    nearest: Ints = np.clip(owners, first, np.maximum(last, 0))
-    return nearest

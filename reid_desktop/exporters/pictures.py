@@ -78,7 +78,7 @@ class Pictures:
             yield ImageFile(thumbnail, ".jpg", "thumbnail" if thumbnail else "none")
 
     def _image(self, path: Path, items: list[Item]) -> Iterator[ImageFile]:
-        data = read_image_file(path)
+        data = items[0].pasted or read_image_file(path)
         if hashlib.sha256(data).hexdigest() != items[0].sha256:
             return
         suffix, looks_as_stored = _inspect(data, path)

@@ -5,7 +5,7 @@ from PIL import Image
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
 from reid_desktop.features.files import is_video
-from reid_desktop.features.images import crop, load_image, thumbnail
+from reid_desktop.features.images import crop, decode, read_image_file, thumbnail
 
 
 def load_original(item: Item, whole_frame: bool = False, tile: bytes = b"") -> Image.Image:
@@ -18,7 +18,7 @@ def load_original(item: Item, whole_frame: bool = False, tile: bytes = b"") -> I
         with Video(item.path) as video:
             image = video.frame_of(item, tile).image()
     else:
-        image = load_image(item.path)
+        image = decode(item.pasted or read_image_file(item.path), item.path)[0]
     return image if whole_frame else crop(image, item.box, item.path)[0]
 
 

@@ -2,42 +2,59 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.domain.errors import ReidError, file_errors
+from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
 from reid_desktop.storage.catalogue import Catalogue
-
-PASTED_NAME = "pasted-{}.png"
+from reid_desktop.storage.exported import is_session
+from reid_desktop.workflow.workspace import View
 
 Move = tuple[str, str]
 """A folder's old path and its new one."""
 
 
-def pasted_folder(session: Path) -> Path:
-    """Where pasted pictures are kept: the only originals that the program writes itself."""
+def pasted_outside(view: View, key: str) -> list[Path]:
+    """The pictures that format 1 pasted beside a session, and only this identity is cut from."""
+    catalogue = view.catalogue
+    rows = view.ledger.identities.members(catalogue.row(key))
+
+    def pasted(rows: Ints) -> set[Path]:
+        paths = (catalogue.item(row).path for row in rows.tolist())
+        return {path for path in paths if path and path.match("* pictures/pasted-*.png")}
+
+    theirs = pasted(rows)
+    return sorted(theirs and theirs - pasted(np.setdiff1d(catalogue.rows(), rows)))
+
+
+def delete_pasted(session: Path, pictures: Iterable[Path]) -> None:
+    """Those that lie beside this session, unless their folder bears the name of another."""
     session = session.resolve()
-    return session.with_name(f"{session.stem} pictures")
+    for picture in pictures:
+        folder = picture.resolve().parent
+        stem = folder.name.removesuffix(" pictures")
+        with suppress(OSError):  # The erasure stands; the command names what is left.
+            namesakes = {p for p in folder.parent.iterdir() if p.stem == stem and is_session(p)}
+            if folder.parent == session.parent and namesakes <= {session}:
+                picture.unlink()
 
 
-def delete_pasted(session: Path, catalogue: Catalogue, rows: Ints) -> None:
-    """Delete the pasted pictures from which only these items were cut."""
-
-    def paths(rows: Ints) -> set[Path]:
-        return {path for row in rows.tolist() if (path := catalogue.item(row).path)}
-
-    pasted = set(pasted_folder(session).glob(PASTED_NAME.format("*")))
-    if not pasted:
-        return
-    if theirs := {path for path in paths(rows) if path.resolve() in pasted}:
-        for path in theirs - paths(np.setdiff1d(catalogue.rows(), rows)):
-            with file_errors("delete", path):
-                path.unlink()
+def moves_in_use(moves: Sequence[Move], paths: Iterable[Path]) -> list[Move]:
+    """Those that lead to any of these originals."""
+    used = set()
+    for imported in {path.parent for path in paths}:
+        folder = imported
+        for place, (old, new) in enumerate(moves):
+            if folder.is_relative_to(old):
+                used.add(place)
+                folder = Path(new) / folder.relative_to(old)
+    return [moves[place] for place in sorted(used)]
 
 
 def find_moves(catalogue: Catalogue, folder: Path, progress: Progress) -> tuple[list[Move], int]:
@@ -101,7 +118,7 @@ def _originals(catalogue: Catalogue, stage: str, progress: Progress) -> Iterator
         if row % 1000 == 0:
             progress(stage, row, len(catalogue))
         item = catalogue.item(row)
-        if item.path and item.sha256:
+        if item.path and item.sha256 and not item.pasted:
             yield item.path, item.sha256
 
 

@@ -12,7 +12,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.storage.contents import recover_contents
 from reid_desktop.storage.folder_store import FolderStore, open_store
 from reid_desktop.workflow.jobs import Snapshot
-from reid_desktop.workflow.merge import merge_decisions
+from reid_desktop.workflow.review.colleague import merge_decisions
 from reid_desktop.workflow.workspace import Workspace
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reid_desktop.domain.actions import BringBack, Kind, Note, Outcome, PassOver
+from reid_desktop.domain.actions import BringBack, Kind, Outcome, PassOver
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, HashMethod
@@ -39,6 +39,7 @@ from reid_desktop.workflow.recovery import recover
 from reid_desktop.workflow.review import (
     candidates,
     curation,
+    disputes,
     history,
     judging,
     profiles,
@@ -215,7 +216,15 @@ class Session:
         row, items = self._row(probe), self._rows(item).tolist()
         with self.workspace.step() as draft:
             for other in items:
-                judging.judge(draft, row, other, kind, overrule=overrule, position=position)
+                judging.judge(
+                    draft,
+                    row,
+                    other,
+                    kind,
+                    overrule=overrule,
+                    position=position,
+                    in_group=len(items) > 1,
+                )
 
     def retract(self, probe: str, item: str) -> None:
         with self.workspace.step() as draft:
@@ -267,7 +276,7 @@ class Session:
         )
 
     def items_of(self, identity: str) -> list[str]:
-        """The keys of the identity with this name, or else of the one with this key."""
+        """The keys of the identity with this name or key."""
         return self.confirmed(
             self.workspace.catalogue.key(curation.row_of(self.workspace, identity))
         )
@@ -291,6 +300,10 @@ class Session:
     def name_of(self, key: str) -> str | None:
         return self.workspace.ledger.names.of(self._row(key))
 
+    def names_joined(self, probe: str, item: Keys) -> list[str]:
+        """The names that this match would make one identity of; none unless there are several."""
+        return judging.names_joined(self.workspace, self._row(probe), self._rows(item))
+
     def rename(self, key: str, name: str, *, distinct: bool = False) -> None:
         """Raises `NameClash` for a name that reads like another, unless they are `distinct`."""
         with self.workspace.step() as draft:
@@ -301,12 +314,17 @@ class Session:
 
     def set_note(self, key: str, text: str) -> None:
         with self.workspace.step() as draft:
-            draft.do(Note(self._row(key), text.strip()))
+            curation.annotate(draft, self._row(key), text)
 
     def split(self, keys: Keys) -> None:
         """Move these items out of their identity, into one of their own."""
         with self.workspace.step() as draft:
             curation.split(draft, self._rows(keys))
+
+    def remove(self, keys: Keys) -> None:
+        """Take these items out of their identity, each on its own."""
+        with self.workspace.step() as draft:
+            curation.remove(draft, self._rows(keys))
 
     def cut_track(self, key: str, frame: int | None = None) -> None:
         """Start a new track at this item, or at this frame of its track."""
@@ -320,16 +338,24 @@ class Session:
             return merge.merge(self.workspace, colleague.workspace, progress)
 
     def disagreements(self) -> list[Disagreement]:
-        return merge.disagreements(self.workspace)
+        return disputes.disagreements(self.workspace)
 
     def settle(self, disagreement: Disagreement, *, accept: bool) -> None:
         """Accept the colleague's decision, or keep what stands."""
         with self.workspace.step() as draft:
-            merge.settle(draft, disagreement.claim.id, accept=accept)
+            disputes.settle(draft, disagreement.claim.id, accept=accept)
 
-    def erase(self, identity: str, *, progress: Progress = silent) -> int:
-        """Remove an identity, by name or by one of its keys, for good. Returns its size."""
-        return erase.erase(self.workspace, curation.row_of(self.workspace, identity), progress)
+    def erase(
+        self, identity: str | None = None, *, key: str | None = None, progress: Progress = silent
+    ) -> int:
+        """Remove an identity, by name or by one of its keys, for good. Returns its size.
+
+        Text that could mean two identities is refused; `key` is never taken for a name.
+        """
+        if (identity is None) == (key is None):
+            raise ReidError("To erase, give either an identity or a key.")
+        row = curation.row_of(self.workspace, as_name(identity)) if key is None else self._row(key)
+        return erase.erase(self.workspace, row, progress)
 
     def verify(self, *, progress: Progress = silent) -> Verification:
         return verify(self.workspace, progress)

@@ -12,6 +12,7 @@ from typing import Any
 from reid_desktop.domain.actions import Action, Detach, Entry, Finish, Judge, Link, Number, Retract
 from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import DamagedFile, ReidError
+from reid_desktop.domain.holders import numbering
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.log import Event, FeedbackLog, Redo, Setting, Step, Undo
 from reid_desktop.domain.progress import Progress, silent
@@ -225,7 +226,7 @@ class Draft:
         ledger = self.workspace.ledger
         for label in dict.fromkeys(ledger.identities.labels[self._regrouped].tolist()):
             if ledger.names.needs_number(label):
-                self.do(Number(label, ledger.names.free_serial()))
+                self.do(numbering(ledger, label))
 
 
 def replayed(catalogue: Catalogue, log: FeedbackLog) -> Ledger:

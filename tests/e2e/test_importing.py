@@ -114,30 +114,11 @@ def test_a_box_on_a_picture_becomes_the_probe_once(user, review, dialog, ask, tm
         assert ask(user.window.bridge, lambda session: session.current_probe) == probe.key
 
 
-def test_a_pasted_picture_is_kept_beside_the_session(user, review, dialog, tmp_path):
+def test_a_pasted_picture_is_kept_in_the_session(user, review, dialog, tmp_path):
     probe = search(user, dialog, QImage(str(picture(tmp_path / "clip.png"))))
     assert probe.box is None
-    assert probe.path.parent == tmp_path / "Demo pictures"
-    assert QImage(str(probe.path)).size().toTuple() == (32, 64)
-
-
-def test_erasing_deletes_a_pasted_picture_but_no_original(user, review, dialog, ask, tmp_path):
-    pasted = search(user, dialog, QImage(str(picture(tmp_path / "clip.png"))))
-    imported = user.window.bridge.catalogue.item(0)
-    ask(user.window.bridge, lambda session: session.erase(imported.key))
-    assert (pasted.path.exists(), imported.path.exists()) == (True, True)
-    ask(user.window.bridge, lambda session: session.erase(pasted.key))
-    assert not pasted.path.exists()
-
-
-def test_a_pasted_picture_stays_until_its_last_item_is_erased(session):
-    path = picture(session.path.with_name(f"{session.path.stem} pictures") / "pasted-1.png")
-    for top in (0, 32):
-        session.add(path, box=(0, top, 32, 32))
-    session.erase(session.items()[0].key)
-    assert path.exists()
-    session.erase(session.items()[0].key)
-    assert not path.exists()
+    assert QImage.fromData(probe.pasted).size().toTuple() == (32, 64)
+    assert not (tmp_path / "Demo pictures").exists()
 
 
 def test_known_individuals_are_searched_and_only_new_photos_reviewed(

@@ -1,8 +1,12 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from reid_desktop import ReidError, Session
+from reid_desktop.domain.actions import Detach, Entry, Judge, Name, Note, Retract
+from reid_desktop.domain.ledger import Codes, Ledger
 from reid_desktop.domain.verdicts import Contradiction, NameClash
 
 
@@ -132,3 +136,104 @@ def test_the_history_keeps_what_was_undone(people):
         ("second", "unsure", ("p02c0",), False),
         ("first", "look-alike", ("p01c0",), True),
     ]
+
+
+def called(session):
+    return {name: (keys, session.note(keys[0])) for name, keys in session.identities().items()}
+
+
+@pytest.mark.parametrize("leaving", [["p00c0", "p00c1"], ["p01c0", "p01c1"]])
+def test_a_merge_retires_a_name_that_still_finds_and_that_a_split_gives_back(people, leaving):
+    for person, name in ("p00", "Ann"), ("p01", "Ben"):
+        people.judge(f"{person}c0", f"{person}c1", "match")
+        people.rename(f"{person}c1", name)
+        people.set_note(f"{person}c0", f"about {name}")
+    before = called(people)
+    assert people.names_joined("p00c0", "p01c1") == ["Ann", "Ben"]
+    assert people.names_joined("p00c0", ["p00c1", "p02c0"]) == []
+    people.judge("p00c0", "p01c1", "match")
+    assert people.items_of("Ann") == people.identities()["Ben"]
+    with pytest.raises(NameClash):
+        people.rename("p05c0", "ann")
+    people.split(leaving)
+    assert called(people) == before
+
+
+@pytest.mark.parametrize("leaving", [list("ab"), list("cd")])
+def test_a_split_gives_imported_names_back(session, leaving):
+    session.add_features(np.eye(4), keys=list("abcd"), identities=["Moon", "Moon", "Star", "Star"])
+    session.judge("a", "c", "match")
+    session.split(leaving)
+    assert session.identities() == {"Moon": list("ab"), "Star": list("cd")}
+
+
+@pytest.mark.parametrize("selected", ["p00c0", "p01c0", "p01c1"])
+def test_a_retraction_leaves_name_and_note_with_most_of_the_identity(people, selected):
+    people.judge("p00c0", "p01c0", "match")
+    people.judge("p01c0", "p01c1", "match")
+    people.rename("p00c0", "Replaced")
+    people.rename(selected, "Moon")
+    people.set_note(selected, "scar")
+    people.retract("p00c0", "p01c0")
+    assert called(people) == {"Moon": (["p01c0", "p01c1"], "scar")}
+
+
+def test_removed_items_are_each_on_their_own(people):
+    people.judge("p00c0", ["p00c1", "p01c0", "p02c0"], "match")
+    people.remove(["p01c0", "p02c0"])
+    assert people.identities() == {"ID-0001": ["p00c0", "p00c1"]}
+    people.undo()
+    assert len(people.confirmed("p00c0")) == 4
+
+
+def test_what_format_1_logged_means_what_it_meant(people):
+    """There a name stayed on the item that it was typed on, and a split left all with the rest."""
+
+    def logged(*actions):
+        with people.workspace.step() as draft:
+            for action in actions:
+                draft.do(action)
+
+    logged(Name(0, "Ann"), Note(0, "first"), Name(3, "Ben"), Note(3, "second"))
+    people.judge("p00c0", ["p01c0", "p02c0"], "match")
+    logged(Note(6, "both"), Detach(6, (0, 3)))
+    logged(*(Retract(0, id_) for id_ in people.workspace.ledger.rulings))
+    assert called(people) == {"Ben": (["p02c0"], "both")}
+    people.erase("p01c0")
+    assert called(people) == {"Ben": (["p02c0"], "both")}
+
+
+def test_whoever_has_a_name_is_a_candidate(session):
+    session.add_features(np.eye(4), keys=list("abcd"), role=["gallery", *["probe"] * 3])
+    session.finish("b", "new")
+    assert {candidate.key for candidate in session.rank("d")} == {"a", "b"}
+
+
+def test_tracks_that_share_a_frame_that_was_not_kept_are_different(session, tracker_file):
+    session.add(tracker_file, per_track=2)
+    early, late, other, _ = sorted(session.items(), key=lambda item: (item.track, item.frame))
+    assert late.frame != other.frame
+    assert (session.rank(early.key), session.suggestions()) == ([], [])
+    with pytest.raises(Contradiction, match="one frame"):
+        session.judge(early.key, other.key, "match")
+    session.cut_track(late.key)
+    assert [candidate.key for candidate in session.rank(other.key)] == [early.key]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_memory_is_linear_in_an_identitys_size(order):
+    def held(size):
+        none = Codes(np.full(size, -1), [])
+        tracemalloc.start()
+        ledger = Ledger(none, none)
+        first, *others = range(size)[::order]
+        matches = [Judge(first, row, "match") for row in others]
+        for id_, action in enumerate(
+            [*matches, *(Retract(first, id_) for id_ in range(size // 2))]
+        ):
+            ledger.apply(Entry(id_, "", None, action))
+        memory = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        return memory
+
+    assert held(1500) < 13 * held(150)

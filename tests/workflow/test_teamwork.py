@@ -106,3 +106,30 @@ def test_a_session_imported_into_a_new_one_ranks_the_same(people, tmp_path):
             people.rank("p00c0"),
             people.identities(),
         )
+
+
+def test_a_name_that_a_split_left_with_the_rest_comes_along(people, colleague):
+    colleague.judge("p00c0", ["p01c0", "p01c1"], "match")
+    colleague.rename("p00c0", "Moon")
+    colleague.split("p00c0")
+    assert people.merge(colleague.path).disagreements == 0
+    assert people.identities() == {"Moon": ["p01c0", "p01c1"]}
+
+
+@pytest.mark.parametrize("accept", [False, True])
+def test_a_disputed_split_is_taken_whole_or_not_at_all(session, tmp_path, accept):
+    with Session.create(tmp_path / "ben.reid", operator="ben") as ben:
+        for each in session, ben:
+            each.add_features(np.eye(3), keys=list("abc"), identities=["Moon"] * 3)
+        ben.split(["a", "b"])
+    session.judge("a", "c", "match")
+    session.merge(ben.path)
+    (disagreement,) = session.disagreements()
+    assert (disagreement.claim.what, list(disagreement.against)) == ("split", session.verdicts())
+    session.settle(disagreement, accept=accept)
+    if accept:
+        assert session.identities() == {"ID-0001": ["a", "b"], "Moon": ["c"]}
+    else:
+        session.retract("a", "c")
+        session.merge(ben.path)
+        assert (session.identities(), session.verdicts()) == ({"Moon": list("abc")}, [])

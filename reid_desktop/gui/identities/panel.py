@@ -298,12 +298,12 @@ class IdentitiesPanel(QWidget):
         )
 
     def _erase(self) -> None:
-        name, _, size, _ = self._identity
+        name, key, size, *_ = self._identity
 
         def for_good() -> None:
             self.bridge.pause_for(
                 "Erasing",
-                lambda session, progress: session.erase(name, progress=progress),
+                lambda session, progress: session.erase(key=key, progress=progress),
                 lambda erased: self.bridge.said.emit(f"Erased {counted(erased, 'image')}"),
             )
 

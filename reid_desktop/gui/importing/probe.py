@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import xxhash
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QBuffer, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
+    QImageWriter,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -19,7 +19,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.items import Box
 from reid_desktop.features.images import load_image
 from reid_desktop.gui.importing.fields import Text
@@ -27,7 +26,6 @@ from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours
 from reid_desktop.gui.widgets.basic import STRETCH, Dialog, label, row
 from reid_desktop.workflow.importing.importing import ProbeImportJob
-from reid_desktop.workflow.originals import PASTED_NAME, pasted_folder
 from reid_desktop.workflow.workspace import Workspace
 
 SMALLEST_DRAG = 6
@@ -141,14 +139,13 @@ class ProbeDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Search for someone in a picture")
         self._bridge, self._image, self._path, self._on_added = bridge, image, path, on_added
-        self._pasted = pasted_folder(bridge.path)
         self.canvas = BoxCanvas(image)
         self.canvas.changed.connect(self._describe_box)
         self.camera = Text("Camera", "If known")
         self._size = label(look="muted")
         advice = "Arrow keys move the box; with Shift they resize it."
         if path is None:
-            advice += f" The picture will be kept beside the session, in “{self._pasted.name}”."
+            advice += " The picture will be kept in the session."
         self.lay_out(
             label("Drag a tight box around who you are looking for", "heading"),
             label(advice, "muted", wrap=True),
@@ -165,11 +162,11 @@ class ProbeDialog(Dialog):
         self._size.setText(f"{box.width} × {box.height} pixels" if box else "The whole picture")
 
     def _add(self) -> None:
-        path, image, folder = self._path, self._image, self._pasted
+        path, image = self._path, self._image
         box, camera = self.canvas.box, self.camera.value
 
         def prepare(workspace: Workspace) -> ProbeImportJob:
-            return ProbeImportJob(workspace, path or _keep(image, folder), box, camera)
+            return ProbeImportJob(workspace, path or _as_png(image), box, camera)
 
         self._bridge.job("Adding the probe", prepare, self._on_added)
 
@@ -181,11 +178,8 @@ def _upright(path: Path) -> QImage:
     return QImage(pixels, *image.size, 3 * image.width, QImage.Format.Format_RGB888).copy()
 
 
-def _keep(image: QImage, folder: Path) -> Path:
+def _as_png(image: QImage) -> bytes:
     """A pasted picture is evidence like any other, so it needs an original."""
-    path = folder / PASTED_NAME.format(xxhash.xxh32_hexdigest(image.constBits()))
-    with file_errors("write", folder):
-        folder.mkdir(exist_ok=True)
-    if not image.save(str(path)):
-        raise ReidError(f"Cannot write {path}.")
-    return path
+    file = QBuffer()
+    QImageWriter(file, b"png").write(image)
+    return bytes(file.data().data())

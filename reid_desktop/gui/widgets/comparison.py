@@ -167,7 +167,8 @@ def _load(item: Item, whole_frame: bool, tile: bytes) -> Original:
     assert item.path
     try:
         # Another picture under the same name must never be taken for the one that is judged.
-        if item.sha256 and not is_video(item.path) and file_sha256(item.path) != item.sha256:
+        is_checked = item.sha256 and not item.pasted and not is_video(item.path)
+        if is_checked and file_sha256(item.path) != item.sha256:
             raise ReidError(f"{item.path} has changed since it was imported.")
         image = load_original(item, whole_frame, tile)
     except ReidError as error:

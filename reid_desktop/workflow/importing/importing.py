@@ -1,5 +1,6 @@
 """An import from start to end, as a job beside review."""
 
+import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.features.files import file_sha256
 from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.dispatch import read_source
-from reid_desktop.importers.source import ImportOptions, ParsedSource
+from reid_desktop.importers.source import ImportOptions, ParsedSource, crop_key
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.importing.extracting import PictureImport
 from reid_desktop.workflow.importing.given_features import import_features, in_column_order
@@ -154,19 +155,38 @@ class ImportJob(_GalleryJob[ImportReport]):
 
 
 class ProbeImportJob(_GalleryJob[str]):
-    """Gives the key of one crop, whether it is new or the session had it already."""
+    """Gives the key of one crop, whether it is new or the session had it already.
+
+    A picture given as bytes was pasted, and is kept with its item.
+    """
 
     def __init__(
-        self, workspace: Workspace, picture: Path, box: Box | None, camera: str | None
+        self, workspace: Workspace, picture: Path | bytes, box: Box | None, camera: str | None
     ) -> None:
         super().__init__(workspace)
         self._picture, self._box, self._camera = picture, box, camera
 
     def _work(self, progress: Progress) -> str:
         picture, box, camera = self._picture, self._box, self._camera
-        report = self._add(picture, progress, format="image", role="probe", box=box, camera=camera)
+        if isinstance(picture, Path):
+            options: dict[str, Any] = {
+                "format": "image",
+                "role": "probe",
+                "box": box,
+                "camera": camera,
+            }
+            report, sha256 = self._add(picture, progress, **options), file_sha256(picture)
+        else:
+            sha256 = hashlib.sha256(picture).hexdigest()
+            pasted, picture = picture, Path(f"pasted-{sha256[:8]}.png")
+            item = Item(
+                crop_key(picture.name, box), "probe", picture, camera, box=box, pasted=pasted
+            )
+            with self._taking_in(progress) as intake:
+                self._add_pictures(ParsedSource("image", [item]), ImportOptions(), intake, progress)
+            report = intake.report
         catalogue = Catalogue(self._store.shards)
-        row = catalogue.row_with(fingerprint(Item("", box=box, sha256=file_sha256(picture))))
+        row = catalogue.row_with(fingerprint(Item("", box=box, sha256=sha256)))
         if row is None:
             reason = (
                 report.skipped[0].reason if report.skipped else "it was erased from the session"

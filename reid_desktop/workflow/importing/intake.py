@@ -17,6 +17,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import key_hashes, shard_arrays
 from reid_desktop.storage.stores import Store
+from reid_desktop.workflow.importing.erased import is_marked
 from reid_desktop.workflow.learned.models import kind_of
 
 ITEM_BYTES = 300
@@ -112,7 +113,10 @@ class Intake:
     def take(self, batch: Batch) -> None:
         fingerprints = np.array(batch.fingerprints, dtype=np.uint64)
         is_known = self._before.rows_with(fingerprints) >= 0
-        is_erased = np.isin(fingerprints, np.fromiter(self._erased, np.uint64)) & ~is_known
+        is_erased = np.isin(fingerprints, np.fromiter(self._erased, np.uint64))
+        if self._erased:
+            is_erased |= np.array([is_marked(item, self._erased) for item in batch.items], bool)
+        is_erased &= ~is_known
         self.report.known += int(is_known.sum())
         self._refused += int(is_erased.sum())
         if (is_known | is_erased).any():

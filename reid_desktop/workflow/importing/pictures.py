@@ -60,17 +60,22 @@ class PictureReader:
             yield task
 
     def _pictures(self, items: Iterable[tuple[int, Item]]) -> Iterator[SourceImage]:
-        for path, group in groupby(items, key=lambda pair: pair[1].path):
+        for (path, pasted), group in groupby(items, lambda pair: (pair[1].path, pair[1].pasted)):
             assert path
             entries = (PendingItem(row, item, 0) for row, item in group)
             try:
-                yield from (self._video if is_video(path) else self._image)(path, entries)
+                if is_video(path):
+                    yield from self._video(path, entries)
+                else:
+                    yield from self._image(path, pasted, entries)
             except Unreadable as error:
                 for entry in entries:
                     self._failed(entry, error.reason)
 
-    def _image(self, path: Path, entries: Iterator[PendingItem]) -> Iterator[SourceImage]:
-        content = images.read_image_file(path)
+    def _image(
+        self, path: Path, pasted: bytes, entries: Iterator[PendingItem]
+    ) -> Iterator[SourceImage]:
+        content = pasted or images.read_image_file(path)
         if wanted := list(self._wanted(entries, hashlib.sha256(content).hexdigest())):
             yield SourceImage(content, wanted)
 

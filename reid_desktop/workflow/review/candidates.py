@@ -13,6 +13,7 @@ from reid_desktop.domain.values import as_names, as_time
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors
 from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.review.frames import beside
 from reid_desktop.workflow.workspace import View
 
 RECENTLY_PASSED = 500
@@ -49,11 +50,11 @@ class Filters:
 
 
 def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
-    """The gallery items that no verdict, track or shared frame says anything about."""
+    """The gallery or named items that no verdict, track or shared frame says anything about."""
     catalogue, ledger = view.catalogue, view.ledger
     own = ledger.identities.members(probe)
-    others = np.concatenate([ledger.judged_different(own), catalogue.beside(own)])
-    allowed = catalogue.in_gallery.copy()
+    others = np.concatenate([ledger.judged_different(own), beside(view, own)])
+    allowed = catalogue.in_gallery | ledger.names.named()
     allowed[own] = False
     allowed[ledger.identities.with_members(others)] = False
     allowed[list(ledger.junk)] = False

@@ -8,6 +8,7 @@ from reid_desktop.domain.actions import (
     Dispute,
     Entry,
     Finish,
+    Hand,
     Judge,
     Link,
     Name,
@@ -40,7 +41,7 @@ def decisions(view: View) -> Iterator[Decision]:
     seen: set[int] = set()  # A merge that was undone and made again repeats its entries.
     for step in reversed(view.log.events):
         for entry in reversed(step.entries) if isinstance(step, Step) else ():
-            if entry.id not in seen:
+            if entry.id not in seen and not isinstance(entry.action, Hand):
                 seen.add(entry.id)
                 yield decision(view, entry)
 
@@ -105,6 +106,8 @@ def _wording(entry: Entry) -> tuple[str, str]:  # noqa: C901 (one case an action
             return "split", ""
         case Detach():
             return "cut", f"at frame {action.frame}"
+        case Hand():
+            return "hand-over", ""
         case Link():
             return "keep-together", ""
         case Dispute():

@@ -3,11 +3,13 @@
 from typing import get_args
 
 import numpy as np
+from msgspec.structs import replace
 
 from reid_desktop.domain.actions import (
     DIFFERENT,
     TEACHING,
     Detach,
+    Entry,
     Finish,
     Judge,
     Kind,
@@ -18,13 +20,23 @@ from reid_desktop.domain.actions import (
 )
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.holders import Parting
+from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.verdicts import Contradiction
+from reid_desktop.workflow.review.frames import beside
 from reid_desktop.workflow.review.history import verdicts_of
 from reid_desktop.workflow.workspace import Draft, View, Workspace
 
 
 def judge(
-    draft: Draft, probe: int, item: int, kind: Kind, *, overrule: bool, position: int | None = None
+    draft: Draft,
+    probe: int,
+    item: int,
+    kind: Kind,
+    *,
+    overrule: bool,
+    position: int | None = None,
+    in_group: bool = False,
 ) -> None:
     """A second verdict by the same person on the same pair replaces the first."""
     workspace = draft.workspace
@@ -36,12 +48,12 @@ def judge(
         if entry.operator == workspace.operator:
             if earlier.kind == kind:
                 return
-            draft.do(Retract(earlier.row, entry.id))
+            withdraw(draft, entry.id)
     if conflict := contradiction(workspace, probe, item, kind):
         if not overrule:
             raise conflict
         _make_way(draft, probe, item, kind)
-    draft.do(Judge(probe, item, kind, _lesson(workspace, probe, item, kind), position))
+    draft.do(Judge(probe, item, kind, _lesson(workspace, probe, item, kind), position, in_group))
 
 
 def contradiction(view: View, probe: int, item: int, kind: Kind) -> Contradiction | None:
@@ -54,9 +66,7 @@ def contradiction(view: View, probe: int, item: int, kind: Kind) -> Contradictio
         return None
     elif rulings := ledger.keeping_apart(probe, item):
         cause = "belong to identities that were judged different"
-    elif (
-        identities.labels[catalogue.beside(identities.members(probe))] == identities.labels[item]
-    ).any():
+    elif identities.labels[item] in identities.labels[beside(view, identities.members(probe))]:
         cause = "belong to identities that appear side by side in one frame"
     else:
         return None
@@ -64,13 +74,36 @@ def contradiction(view: View, probe: int, item: int, kind: Kind) -> Contradictio
     return Contradiction(message, verdicts_of(view, rulings))
 
 
+def names_joined(view: View, probe: int, items: Ints) -> list[str]:
+    """The names that a match would join, if it would join two or more. A track's own is none."""
+    names, labels = view.ledger.names, view.ledger.identities.labels
+    named = filter(names.is_own, dict.fromkeys(labels[[probe, *items]].tolist()))
+    joined = [name for label in named if (name := names.of(label))]
+    return joined if len(joined) > 1 else []
+
+
 def retract(draft: Draft, probe: int, item: int) -> None:
     rulings = draft.workspace.ledger.on_pair(probe, item)
     if not rulings:
         key = draft.workspace.catalogue.key
         raise ReidError(f"There is no verdict on {key(probe)!r} and {key(item)!r} to retract.")
-    for _, entry, earlier in rulings:
-        draft.do(Retract(earlier.row, entry.id))
+    for ruling in rulings:
+        withdraw(draft, ruling.entry.id)
+
+
+def withdraw(draft: Draft, verdict: int, by: Entry | None = None) -> None:
+    """If that parts an identity, its names and notes go with those for whom they were written.
+
+    `by` is a colleague's entry to the same effect, whose author and time are kept.
+    """
+    row = draft.workspace.ledger.rulings[verdict].judge.row
+    parting, action = Parting(draft.workspace.ledger, row), Retract(row, verdict)
+    if by:
+        draft.add(replace(by, action=action))
+    else:
+        draft.do(action)
+    for hand in parting.after_retraction():
+        draft.do(hand)
 
 
 def finish(draft: Draft, probe: int, outcome: Outcome | None, looked_at: int) -> None:
@@ -85,12 +118,12 @@ def finish(draft: Draft, probe: int, outcome: Outcome | None, looked_at: int) ->
         draft.do(Finish(row, outcome, int(looked_at)))
 
 
-def separate(draft: Draft, part: Ints, heir: int) -> None:
-    """Make two identities of one. Each stays whole, and the name goes with `heir`."""
+def separate(draft: Draft, part: Ints, heir: int, frame: int | None = None) -> None:
+    """Make two identities of one, each of which stays whole. `heir` is one of the rest."""
     ledger = draft.workspace.ledger
     rest, leaving = np.setdiff1d(ledger.identities.members(heir), part), set(part.tolist())
-    matches = ledger.holding_together(heir)
-    draft.do(Detach(heir, tuple(part.tolist())))
+    matches, parting = ledger.holding_together(heir), Parting(ledger, heir)
+    draft.do(detaching(ledger, part, heir, frame))
     for _, entry, match in matches:
         if (match.row in leaving) != (match.item in leaving):
             draft.do(Retract(match.row, entry.id))
@@ -98,6 +131,18 @@ def separate(draft: Draft, part: Ints, heir: int) -> None:
         first, *others = np.unique(ledger.identities.labels[side]).tolist()
         for other in others:
             draft.do(Link(first, other))
+    for hand in parting.after_split(heir):
+        draft.do(hand)
+
+
+def detaching(ledger: Ledger, part: Ints, heir: int, frame: int | None) -> Detach:
+    """A track or an imported name that leaves whole stays what it is."""
+    rest = np.setdiff1d(ledger.identities.members(int(part[0])), part)
+    keep_track, keep_name = (
+        tuple(part[(codes[part] != -1) & ~np.isin(codes[part], codes[rest])].tolist())
+        for codes in (ledger.identities.tracks, ledger.identities.imported)
+    )
+    return Detach(heir, tuple(part.tolist()), frame, keep_track, keep_name)
 
 
 def _make_way(draft: Draft, probe: int, item: int, kind: Kind) -> None:
@@ -114,6 +159,6 @@ def _lesson(workspace: Workspace, probe: int, item: int, kind: Kind) -> Lesson |
     identities = workspace.ledger.identities
     if kind not in TEACHING or not workspace.learns or identities.same(probe, item):
         return None
-    others = workspace.catalogue.in_gallery.copy()
+    others = workspace.catalogue.in_gallery | workspace.ledger.names.named()
     others[identities.members(probe)] = others[item] = False
     return workspace.learned.search.lesson(probe, item, others, is_match=kind == "match")

@@ -9,6 +9,7 @@ from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.workflow.review.frames import beside
 from reid_desktop.workflow.workspace import View
 
 
@@ -18,6 +19,8 @@ class Identity(NamedTuple):
     """Its first item, which stands for it in calls."""
     size: int
     cameras: int
+    retired: tuple[str, ...]
+    """The names of those that were merged into it."""
 
 
 class Profile(NamedTuple):
@@ -36,7 +39,8 @@ def overview(view: View) -> list[Identity]:
 
 def described(view: View, name: str, rows: Ints) -> Identity:
     cameras = set(view.catalogue.cameras.codes[rows].tolist()) - {-1}
-    return Identity(name, view.catalogue.key(int(rows[0])), len(rows), len(cameras))
+    retired = tuple(view.ledger.names.retired(rows[0]))
+    return Identity(name, view.catalogue.key(int(rows[0])), len(rows), len(cameras), retired)
 
 
 def profile(view: View, row: int) -> Profile:
@@ -118,7 +122,7 @@ class _Means:
         scores[:, self._is_junk] = scores[self._is_junk[places]] = -np.inf
         for line, place in zip(scores, places.tolist(), strict=True):
             own = self.members[place]
-            apart = [own, self._view.ledger.judged_different(own), self._view.catalogue.beside(own)]
+            apart = [own, self._view.ledger.judged_different(own), beside(self._view, own)]
             ruled_out = self.place_of[np.concatenate(apart)]
             line[ruled_out[ruled_out >= 0]] = -np.inf
         return scores
