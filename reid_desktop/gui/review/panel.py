@@ -15,6 +15,7 @@ from reid_desktop.gui.identities.dialogs import RenameDialog
 from reid_desktop.gui.review.candidates import CandidateBar, NoProbeView, Notice
 from reid_desktop.gui.review.learning import LearningPlot
 from reid_desktop.gui.review.probes import ProbeList
+from reid_desktop.gui.review.ranking import SLOW_ANSWER_MS
 from reid_desktop.gui.review.reviewer import Reviewer
 from reid_desktop.gui.review.strips import GroupStrip, Selection, VerdictStrip
 from reid_desktop.gui.session.bridge import Bridge
@@ -63,6 +64,7 @@ class ReviewPanel(QWidget):
         self.tile_menu = self.commands.fill(KeyMenu(self), TILE_MENU)
         self.finish_menu = self.commands.fill(KeyMenu("&Finish as", self), FINISH_MENU)
         self._progress_due = QTimer(self, singleShot=True, interval=PROGRESS_DELAY_MS)
+        self._selection_due = QTimer(self, singleShot=True, interval=SLOW_ANSWER_MS)
         self._columns = QSplitter(childrenCollapsible=False, handleWidth=8)
         self._usual_sizes: list[int] = []
         """Of the columns, while the pictures are enlarged."""
@@ -189,7 +191,7 @@ class ReviewPanel(QWidget):
 
     def _connect(self) -> None:
         self._bridge.thumbnails.reshaped.connect(self._share_width)
-        self._bridge.changed.connect(self._refresh)
+        self._bridge.writing.connect(self._refresh)
         self._progress_due.timeout.connect(self._read_progress)
         self.reviewer.paged.connect(self._show_page)
         self.reviewer.contradicted.connect(self._ask_to_overrule)
@@ -199,7 +201,8 @@ class ReviewPanel(QWidget):
         self.candidates.running_out.connect(self.reviewer.extend)
         for side in (self.comparison.probe, self.comparison.selected):
             side.picture.double_clicked.connect(self.toggle_enlarged)
-        self.selection.changed.connect(self._show_selection)
+        self.selection.changed.connect(self._follow_selection)
+        self._selection_due.timeout.connect(self._show_selection)
         self.selection.double_clicked.connect(self._open_tile)
         self.selection.menu_wanted.connect(self.tile_menu.popup)
 
@@ -243,7 +246,8 @@ class ReviewPanel(QWidget):
         """Show the probe of a step that was undone or redone, with the cursor on its item."""
         if self.isVisible() and decision.what in REVIEW_STEPS:
             self._restored = decision.items[:1]
-            self.reviewer.go_to(decision.probe)
+            if not (self.has_page and self.page.probe == decision.probe):
+                self.reviewer.go_to(decision.probe)
 
     def toggle_group(self) -> None:
         self.group.setVisible(self.group.isHidden())
@@ -284,6 +288,7 @@ class ReviewPanel(QWidget):
 
     def _show_page(self, page: Page | None) -> None:
         is_new = not (page and self.has_page and self.page.probe == page.probe)
+        self._selection_due.start()
         if page:
             self.page = page
         self.has_page = page is not None
@@ -307,7 +312,15 @@ class ReviewPanel(QWidget):
         self.grid.select(self._restored)
         self._restored = ()
 
+    def _follow_selection(self) -> None:
+        """The page that follows a verdict replaces it, so it is shown only if that page lags."""
+        if self._bridge.unsaved:
+            self._selection_due.start()
+        elif not self._selection_due.isActive():
+            self._show_selection()
+
     def _show_selection(self) -> None:
+        self._selection_due.stop()
         shown, count = self.selection.foremost, len(self.selection.keys)
         name = self.page.names.get(shown) if shown else None
         self.comparison.selected.show_item(shown, f"1 of {count}" if count > 1 else name)

@@ -85,8 +85,9 @@ class RankingGrid(TileGrid):
         self.tiles = [
             t._replace(mark=mark, dimmed=True) if t.key in keys else t for t in self.tiles
         ]
+        self.viewport().setUpdatesEnabled(False)  # Painting now would only hold the answer up.
         self.clearSelection()
-        QTimer.singleShot(SLOW_ANSWER_MS, self, self.viewport().update)
+        QTimer.singleShot(SLOW_ANSWER_MS, self, self._resume_painting)
 
     def step(self) -> None:
         """Move the cursor on to the next tile that is still open."""
@@ -114,6 +115,9 @@ class RankingGrid(TileGrid):
         if in_view != self.in_view:
             self.in_view = in_view
             self.looked.emit()
+
+    def _resume_painting(self) -> None:
+        self.viewport().setUpdatesEnabled(True)
 
     def _across(self) -> int:
         return max(1, self.viewport().width() // self.gridSize().width())
@@ -154,6 +158,7 @@ class RankingGrid(TileGrid):
     def _show_newest(self) -> None:
         selected, passed = self.selected_keys(), self.tiles[: max(self.currentIndex().row(), 0)]
         self._pause.stop()
+        self._resume_painting()
         self.show_tiles(self._newest)
         keys = [tile.key for tile in self.tiles]
         if self._restart:

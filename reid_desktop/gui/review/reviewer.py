@@ -37,6 +37,7 @@ class Reviewer(QObject):
         bridge.items_changed.connect(self.visited.clear)
 
     def refresh(self) -> None:
+        """Called as each write is queued, so that it replaces any page that the write outdates."""
         scope, in_view = self._scope, self._capacity()
         top = self._top = max(self._top, 2 * in_view)
 
@@ -46,8 +47,7 @@ class Reviewer(QObject):
                 self._bridge.thumbnails.preload(session.workspace.catalogue, keys)
             return page
 
-        if not self._bridge.unsaved:
-            self._bridge.read(read, self._deliver)
+        self._bridge.read(read, self._deliver)
 
     def narrow(self, scope: Scope) -> None:
         self._scope, self._top = scope, FIRST_PAGE
@@ -136,6 +136,4 @@ class Reviewer(QObject):
             self._top = FIRST_PAGE
 
     def _deliver(self, page: Page | None) -> None:
-        # With a write still to come, the page would show an item that has just been judged.
-        if not self._bridge.unsaved:
-            self.paged.emit(page)
+        self.paged.emit(page)

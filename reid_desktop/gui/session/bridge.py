@@ -28,7 +28,7 @@ class Bridge(Worker):
     items_changed = Signal()
     """There is a new `catalogue`, after an import, a merge or an erasure. `changed` follows."""
     writing = Signal()
-    """A change has been asked for, and counts in `unsaved` until `changed`."""
+    """A change is queued, and counts in `unsaved` until `changed`. A read from now on sees it."""
 
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -108,8 +108,8 @@ class Bridge(Worker):
                 self.changed.emit()
 
         self.unsaved += 1
-        self.writing.emit()
         self._dispatcher.deliver(self._owner.submit(work), answer)
+        self.writing.emit()
 
     def job(
         self,

@@ -161,10 +161,23 @@ class ElidedLabel(QLabel):
     """One line that is shortened where `cut` says, so a long name cannot widen the window."""
 
     def __init__(self, text: str = "", look: TextLook = "plain") -> None:
-        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        super().__init__()
+        self.setText(text)
         self.setProperty("look", look)
         self.cut = Qt.TextElideMode.ElideMiddle
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return self.accessibleName()
+
+    def setText(self, text: str) -> None:
+        """Kept from `QLabel`, which would have the whole window laid out again."""
+        if text != self.text():
+            self.setAccessibleName(text)
+            self.update()
+
+    def clear(self) -> None:
+        self.setText("")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), self.cut, self.width())

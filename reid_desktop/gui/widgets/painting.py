@@ -1,7 +1,18 @@
 """Pictures and marks, painted alike in tiles, lists and the large view."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QPixmapCache
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QIcon,
+    QPainter,
+    QPixmap,
+    QPixmapCache,
+    QStaticText,
+)
 
 from reid_desktop.gui.captions import Mark
 from reid_desktop.gui.theme import colours, icon
@@ -60,9 +71,21 @@ def paint_rounded(painter: QPainter, rect: QRect, colour: QColor, radius: float 
 
 
 def paint_line(painter: QPainter, rect: QRect, text: str, colour: QColor) -> None:
+    line = laid_out(text, painter.font(), rect.width())
     painter.setPen(colour)
-    shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, rect.width())
-    painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shortened)
+    painter.drawStaticText(
+        rect.x(), rect.y() + int(rect.height() - line.size().height()) // 2, line
+    )
+
+
+@lru_cache(2048)
+def laid_out(text: str, font: QFont, width: int) -> QStaticText:
+    """One line, shortened to the width. Laying text out takes longer than painting it."""
+    one_line = " ".join(text.splitlines())
+    line = QStaticText(QFontMetrics(font).elidedText(one_line, Qt.TextElideMode.ElideMiddle, width))
+    line.setTextFormat(Qt.TextFormat.PlainText)
+    line.prepare(font=font)
+    return line
 
 
 def _scaled(picture: QPixmap, room: QSize, ratio: float) -> QPixmap:

@@ -15,7 +15,15 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import (
+    QFocusEvent,
+    QHelpEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from reid_desktop.gui import captions
@@ -24,6 +32,7 @@ from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours, icon
 from reid_desktop.gui.widgets.basic import tooltip
 from reid_desktop.gui.widgets.painting import (
+    laid_out,
     paint_icon,
     paint_line,
     paint_mark,
@@ -67,11 +76,18 @@ class ThumbnailView(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         bridge.thumbnails.decoded.connect(self.viewport().update)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        # The style sheet resets this, and without it all that lies beneath is painted first.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        super().showEvent(event)
+
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands here, and must not move the cursor."""
         self.typed.emit(search)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), colours.surface)
         super().paintEvent(event)
         if not self._names.rowCount():
             with QPainter(self.viewport()) as painter:
@@ -251,11 +267,11 @@ class _TilePainter(QStyledItemDelegate):
     def _paint_rank(self, painter: QPainter, room: QRect, tile: Tile) -> None:
         """On the picture, so that the camera's name has the whole width below it."""
         text = f"{tile.rank}↑" if tile.rose else str(tile.rank)
-        width = painter.fontMetrics().horizontalAdvance(text) + 6
-        tag = QRect(room.left(), room.top(), width, self._line)
+        line = laid_out(text, self._font, room.width())
+        tag = QRect(room.left(), room.top(), int(line.size().width()) + 6, self._line)
         painter.fillRect(tag, colours.accent if tile.rose else colours.surface)
         painter.setPen(colours.on_accent if tile.rose else colours.accent)
-        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawStaticText(tag.x() + 3, tag.y(), line)
 
     def _paint_size(self, painter: QPainter, room: QRect, size: int) -> None:
         text = f"{size:,}"

@@ -110,7 +110,7 @@ class MainWindow(QWidget):
         self.menus.follow(self.review)
         self.commands.refresh()
         if bridge:
-            bridge.writing.connect(self.commands.refresh)
+            bridge.writing.connect(partial(self.commands["undo"].setEnabled, True))
             bridge.changed.connect(self.commands.refresh)
 
     def _review_tab(self) -> QWidget:
@@ -276,6 +276,7 @@ class MainWindow(QWidget):
 
     def _undo(self) -> None:
         self.bridge.call(lambda session: session.undo(), partial(self._stepped, "undo"))
+        self.commands.refresh()
 
     def _redo(self) -> None:
         self.bridge.call(lambda session: session.redo(), partial(self._stepped, "redo"))
