@@ -107,6 +107,6 @@ def _mentions(view: View, wanted: str) -> Mask:
     for codes, names in (catalogue.tracks, catalogue.cameras):
         found |= np.array([*(wanted in folded(name) for name in names), False])[codes]
     for name, members in view.ledger.names.all().items():
-        if wanted in folded(name):
+        if any(wanted in folded(n) for n in (name, *view.ledger.names.retired(members[0]))):
             found[members] = True
     return found

@@ -28,6 +28,7 @@ from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.results.teamwork import ColleagueDialog, DisagreementsDialog
 from reid_desktop.gui.results.verification import VerifiedDialog
 from reid_desktop.gui.widgets.contradiction import ContradictionDialog
+from tests.importers.samples import picture
 
 
 @pytest.fixture
@@ -347,3 +348,28 @@ def test_an_export_goes_beside_its_own_session_and_not_the_previous_one(
     LAST_FOLDER.set(str(demo_path.parent / "previous case"))
     user.press("Ctrl+E")
     assert Path(dialog(ExportDialog).target.text()).parent == demo_path.parent
+
+
+def test_del_on_an_image_removes_it_and_offers_no_erasure(user, tab, saved, known):
+    user.press("Down", "Down")
+    user.click(tab.sheet.grid, 1)
+    leaving = shown(tab.sheet.grid)[1]
+    user.press("Del")
+    assert QApplication.activeModalWidget() is None
+    assert saved() == known | {"Bob": [key for key in known["Bob"] if key != leaving]}
+    user.press("Ctrl+Z")
+    assert saved() == known
+
+
+def test_tracks_that_share_a_frame_are_not_merged_unasked(user, tmp_path, dialog, keys, saved):
+    picture(tmp_path / "1.png", size=(200, 100))
+    picture(tmp_path / "2.png", size=(200, 100), seed=1)
+    rows = (f"{n}.png,gate,{t},{n},{t * 60},0,40,90\n" for n in (1, 2) for t in (1, 2))
+    (tmp_path / "boxes.csv").write_text("path,camera,track,frame,x,y,w,h\n" + "".join(rows))
+    with Session.create(tmp_path / "pair.reid") as session:
+        session.add(tmp_path / "boxes.csv")
+    open_tab(user, tmp_path / "pair.reid")
+    user.press("M")
+    keys(dialog(MergeDialog), "Return")
+    keys(dialog(ContradictionDialog), "Return")
+    assert len(saved()) == 2

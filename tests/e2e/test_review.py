@@ -327,3 +327,20 @@ def test_what_only_a_tracker_joined_is_not_called_confirmed(user, session):
 )
 def test_tiles_leave_off_what_all_cameras_share(cameras, spared):
     assert shared_start(cameras) == spared
+
+
+def test_a_match_that_would_join_two_named_identities_asks_first(user, session, dialog):
+    features = [[1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0, 0, 1]]
+    session.add_features(features, [*"abxy"], identities=["Ann", "Bea", None, None])
+    session.close()
+    user.open(session.path)
+    user.press("M")
+    assert dialog().text().startswith("Are “Ann” and “Bea” one individual?")
+    QTest.keyClick(dialog(), Qt.Key_Return)
+    user.wait()
+    assert user.saved_verdicts() == []
+    user.click(user.window.review.grid, 0)
+    user.press("M")
+    next(button for button in dialog().buttons() if "Join" in button.text()).click()
+    user.wait()
+    assert user.saved_verdicts() == [("a", "b", "match")]

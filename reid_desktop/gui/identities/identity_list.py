@@ -63,7 +63,7 @@ class IdentityList(QWidget):
     def _fill(self, key: str | None, otherwise: int) -> None:
         before, shown = self.list.place, self.identities
         if wanted := folded(self.search.text()):
-            shown = [identity for identity in shown if wanted in folded(identity.name)]
+            shown = [i for i in shown if any(wanted in folded(n) for n in (i.name, *i.retired))]
         self.list.placeholder = "No name has that in it." if wanted else ""
         self.list.show_things(shown, [identity.name for identity in shown])
         place = next((n for n, identity in enumerate(shown) if identity.key == key), otherwise)

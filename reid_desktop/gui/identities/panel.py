@@ -94,10 +94,16 @@ class IdentitiesPanel(QWidget):
 
         def on_identity(
             text: str, run: Callable[[], object], key: str, icon: str, hint: str,
-            needs: Callable[[], object] = lambda: True,
+            needs: Callable[[], object] = lambda: True, within: QWidget | None = None,
         ) -> Command:  # fmt: skip
             return Command(
-                text, run, (key,), icon, hint=hint, enabled=lambda: bool(sheet.identity and needs())
+                text,
+                run,
+                (key,),
+                icon,
+                hint=hint,
+                enabled=lambda: bool(sheet.identity and needs()),
+                within=within,
             )
 
         def has_others() -> bool:
@@ -126,7 +132,12 @@ class IdentitiesPanel(QWidget):
             ),
             "split": on_identity(
                 "Split off", self._split, "S", "call-split",
-                "The selected images are someone else.", has_part_selected,
+                "The selected images are one other individual.", has_part_selected,
+            ),
+            "remove": on_identity(
+                "Remove from the identity", self._remove, "Del", "image-remove-outline",
+                "The selected images do not belong here. They stay in the session.",
+                has_part_selected, within=sheet.grid,
             ),
             "cut": on_identity(
                 "Cut track…", self._cut, "C", "content-cut",
@@ -143,7 +154,7 @@ class IdentitiesPanel(QWidget):
             ),
             "erase": on_identity(
                 "Erase…", self._erase, "Del", "delete-forever-outline",
-                "Remove this identity from the session for good.",
+                "Remove this identity from the session for good.", within=self.identity_list.list,
             ),
             "retract": Command(
                 "Take back", self._retract, ("R",), "backspace-outline",
@@ -166,7 +177,13 @@ class IdentitiesPanel(QWidget):
         columns.setSizes(WIDTHS)
         self.sheet.naming.addWidget(made("rename", "flat", text=""))
         self._cut_button = made("cut")
-        changes = *map(made, ("note", "merge", "split")), self._cut_button
+        changes = (
+            made("note"),
+            made("merge"),
+            made("remove", text="Remove"),
+            made("split"),
+            self._cut_button,
+        )
         ends = made("erase"), made("review"), made("report", "primary")
         self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6)))
 
@@ -183,7 +200,7 @@ class IdentitiesPanel(QWidget):
         for view, names in (
             (self.identity_list.list, ("rename", "note", "merge", "-", "report", "erase")),
             (self.wall, ("rename", "note", "merge", "-", "report", "erase")),
-            (self.sheet.grid, ("enlarge", "review", "-", "split", "cut")),
+            (self.sheet.grid, ("enlarge", "review", "-", "remove", "split", "cut")),
             (self.history.list, ("retract",)),
         ):
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -266,11 +283,17 @@ class IdentitiesPanel(QWidget):
         MergeDialog(self.bridge, self, self._identity.key).open()
 
     def _split(self) -> None:
+        self._part_with(Session.split, "Split {} off {}")
+
+    def _remove(self) -> None:
+        self._part_with(Session.remove, "Removed {} from {}")
+
+    def _part_with(self, change: Callable[[Session, list[str]], None], wording: str) -> None:
         leaving = self.sheet.grid.selected_keys()
-        told = f"Split {counted(len(leaving), 'image')} off {self._identity.name}"
+        told = wording.format(counted(len(leaving), "image"), self._identity.name)
         self._stay_with({tile.key for tile in self.sheet.grid.tiles} - set(leaving))
         self.sheet.grid.clearSelection()
-        self.bridge.call(lambda s: s.split(leaving), lambda _: self.bridge.said.emit(told))
+        self.bridge.call(lambda s: change(s, leaving), lambda _: self.bridge.said.emit(told))
 
     def _cut(self) -> None:
         dialog = CutDialog(self.bridge, self, self.sheet.track_at_cursor(), self._key)

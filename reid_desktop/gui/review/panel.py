@@ -23,6 +23,7 @@ from reid_desktop.gui.widgets.actions import Actions, Command, KeyMenu
 from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, row
 from reid_desktop.gui.widgets.comparison import Comparison
 from reid_desktop.gui.widgets.contradiction import ContradictionDialog
+from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.workflow.page import Page
 from reid_desktop.workflow.review.history import match_ranks
 
@@ -195,6 +196,7 @@ class ReviewPanel(QWidget):
         self._progress_due.timeout.connect(self._read_progress)
         self.reviewer.paged.connect(self._show_page)
         self.reviewer.contradicted.connect(self._ask_to_overrule)
+        self.reviewer.joining.connect(self._ask_to_join)
         self.probes.chosen.connect(self.reviewer.go_to)
         self.probes.search.textChanged.connect(partial(setattr, self.reviewer, "probe_text"))
         self.candidates.filters.changed.connect(self.reviewer.narrow)
@@ -332,6 +334,15 @@ class ReviewPanel(QWidget):
             self.toggle_group()
         else:
             self.toggle_enlarged()
+
+    def _ask_to_join(self, names: list[str], join: Callable[[], object]) -> None:
+        *others, last = (f"“{name}”" for name in names)
+        question = (
+            f"Are {', '.join(others)} and {last} one individual?\n\n"
+            "This match would join them under one name. Undo parts them again."
+        )
+        # Enter declines, since it follows M so often that it is pressed unseen.
+        confirm(self, question, "&Join them", join, danger=True)
 
     def _ask_to_overrule(
         self, conflict: Contradiction, keys: Sequence[str], overrule: Callable[[], object]

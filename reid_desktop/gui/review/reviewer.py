@@ -24,6 +24,8 @@ class Reviewer(QObject):
     """There is a new `Page`, or None."""
     contradicted = Signal(object, object, object)
     """The `Contradiction`, the keys of the refused verdict, and a function that overrules."""
+    joining = Signal(list, object)
+    """The names that a match would join, and a function that gives it all the same."""
 
     def __init__(self, bridge: Bridge, parent: QObject, capacity: Callable[[], int]) -> None:
         """`capacity` gives the number of tiles that fit in view."""
@@ -65,19 +67,29 @@ class Reviewer(QObject):
         kind: Kind,
         position: int | None,
         overrule: bool = False,
+        may_join: bool = False,
     ) -> None:
+        again = partial(self.judge, probe, keys, kind, position, may_join=True)
+
+        def give(session: Session) -> list[str]:
+            if kind == "match" and not may_join and (names := session.names_joined(probe, keys)):
+                return names
+            session.judge(probe, keys, kind, overrule=overrule, position=position)
+            return []
+
+        def answered(names: list[str]) -> None:
+            if names:
+                self.joining.emit(names, again)
+            else:
+                self._bridge.said.emit(f"{VERDICTS[kind].text}: {named(keys)}")
+
         def refused(error: BaseException) -> None:
             if isinstance(error, Contradiction):
-                insist = partial(self.judge, probe, keys, kind, position, overrule=True)
-                self.contradicted.emit(error, [probe, *keys], insist)
+                self.contradicted.emit(error, [probe, *keys], partial(again, overrule=True))
             else:
                 self._bridge.failed.emit(error)
 
-        self._bridge.call(
-            lambda s: s.judge(probe, keys, kind, overrule=overrule, position=position),
-            lambda _: self._bridge.said.emit(f"{VERDICTS[kind].text}: {named(keys)}"),
-            refused,
-        )
+        self._bridge.call(give, answered, refused)
 
     def retract(self, verdict: Verdict) -> None:
         self._bridge.call(

@@ -25,6 +25,8 @@ class Command:
     enabled: Callable[[], bool] = lambda: True
     repeats: bool = False
     """Whether holding the key down runs it again and again."""
+    within: QWidget | None = None
+    """The widget that must have the focus for the keys to work."""
 
 
 class Actions:
@@ -58,8 +60,9 @@ class Actions:
         action = self[name]
         key = key_name(action)
         text = action.iconText() if text is None else text
-        made = button(text and f"{text}   {key}".rstrip(), action.trigger, look=look)
         command = self._commands[name]
+        shown = text if command.within else f"{text}   {key}".rstrip()
+        made = button(text and shown, action.trigger, look=look)
         if command.icon:
             made.setIcon(icon(command.icon, "on_accent" if look == "primary" else command.colour))
         made.setAccessibleName(action.iconText())
@@ -99,7 +102,9 @@ def _action(owner: QWidget, command: Command) -> QAction:
         action.setIcon(icon(command.icon, command.colour))
     # Asked again, since a quick second key can come before the next `refresh`.
     action.triggered.connect(lambda: command.enabled() and command.run())
-    owner.addAction(action)
+    if command.within:
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    (command.within or owner).addAction(action)
     return action
 
 
