@@ -67,6 +67,12 @@ class Number(_Action, frozen=True):
     """Give an automatic name."""
 
     serial: int
+    prefix: str = "ID-"
+    digits: int = 4
+
+    @property
+    def name(self) -> str:
+        return f"{self.prefix}{self.serial:0{self.digits}d}"
 
 
 class Note(_Action, frozen=True):
@@ -98,10 +104,16 @@ class Link(_Action, frozen=True):
     item: int
 
 
+class Gather(_Action, frozen=True):
+    """Make one encounter of this row, these items, and their encounters or tracks."""
+
+    items: tuple[int, ...]
+
+
 Label = Name | Number | Note
 """What is written on an identity. Its `row` is the item that holds it."""
 
-Claim = Judge | Retract | Name | Finish | Detach
+Claim = Judge | Retract | Name | Finish | Detach | Gather
 
 
 class Dispute(_Action, frozen=True):
@@ -126,6 +138,7 @@ Action = (
     | Hand
     | Detach
     | Link
+    | Gather
     | Dispute
     | Settle
 )
@@ -144,7 +157,7 @@ def rows_of(action: Action) -> tuple[int, ...]:
     match action:
         case Judge() | Link():
             return action.row, action.item
-        case PassOver() | Detach():
+        case PassOver() | Detach() | Gather():
             return action.row, *action.items
         case Dispute():
             return rows_of(action.claim)
@@ -163,13 +176,15 @@ def renumbered(action: Action, new_row: Callable[[int], int]) -> Action | None:
     if isinstance(action, Judge) and action.lesson:
         violator = new_row(action.lesson.violator)
         changes["lesson"] = replace(action.lesson, violator=violator) if violator >= 0 else None
-    if isinstance(action, PassOver | Detach):
+    if isinstance(action, PassOver | Detach | Gather):
         changes["items"] = remaining(action.items) or -1
     if isinstance(action, Detach):
         changes["keep_track"] = remaining(action.keep_track)
         changes["keep_name"] = action.keep_name and remaining(action.keep_name)
         if changes["row"] == -1:  # They must stay apart from what remains of their track.
             changes["row"] = max(map(new_row, action.items))
+    if isinstance(action, Gather) and changes["row"] == -1:
+        changes["row"] = max(map(new_row, action.items))
     if isinstance(action, Dispute):
         changes["claim"] = renumbered(action.claim, new_row) or -1
     return None if -1 in changes.values() else replace(action, **changes)

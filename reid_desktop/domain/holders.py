@@ -28,8 +28,8 @@ def naming(ledger: Ledger, row: int, name: str) -> Name:
     return Name(_holder(ledger, row), name, (title.id,) if title else ())
 
 
-def numbering(ledger: Ledger, row: int) -> Number:
-    return Number(_holder(ledger, row), ledger.names.free_serial())
+def numbering(ledger: Ledger, row: int, *, as_catalogue: bool) -> Number:
+    return ledger.names.next_number(_holder(ledger, row), as_catalogue=as_catalogue)
 
 
 def noting(ledger: Ledger, row: int, text: str) -> Note:

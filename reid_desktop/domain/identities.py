@@ -1,4 +1,4 @@
-"""Which items are one individual: those joined by matches, a track or an imported name."""
+"""Which items are one individual: those joined by matches, a track, an encounter or a name."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,17 +8,21 @@ from itertools import count
 
 import numpy as np
 
-from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.trail import Trail
 
 
 class Identities:
     """A partition of the rows. An identity's label is its lowest row."""
 
-    def __init__(self, tracks: Ints, imported: Ints, trail: Trail) -> None:
-        """`tracks` and `imported` hold a code for each row, or -1."""
+    def __init__(self, tracks: Ints, encounters: Ints, imported: Ints, trail: Trail) -> None:
+        """The three arrays hold a code for each row, or -1."""
         self._trail = trail
-        self.tracks, self.imported = tracks.copy(), imported.copy()
+        self.in_encounter: Mask = encounters != -1
+        after_tracks = (encounters + tracks.max(initial=0) + 1).astype(tracks.dtype)
+        self.tracks = np.where(self.in_encounter, after_tracks, tracks)
+        """An encounter is joined, reviewed and parted as a track is, so it has a code here too."""
+        self.imported = imported.copy()
         self.labels: Ints = np.arange(len(tracks), dtype=np.int32)
         self.grouped = np.zeros(len(tracks), dtype=bool)
         """The rows that are not alone in their identity."""
@@ -29,7 +33,7 @@ class Identities:
         self._has_edge = np.zeros(len(tracks), dtype=bool)
         # Counted down from -2, so that they never meet a code that a later import brings.
         self._fresh_codes = count(-2, -1)
-        for members in self._components(np.flatnonzero((tracks != -1) | (imported != -1))):
+        for members in self._components(np.flatnonzero((self.tracks != -1) | (imported != -1))):
             self._form(members)
 
     def members(self, row: int) -> Ints:
@@ -80,6 +84,26 @@ class Identities:
             for end in row, other:
                 self._trail.remove(self._edges[end], edge)
                 self._trail.assign(self._has_edge, end, bool(self._edges[end]))
+
+    def gather(self, rows: Sequence[int]) -> None:
+        """Make one encounter of these rows and their tracks."""
+        photos = np.concatenate([self.track_of(row) for row in rows])
+        labels = np.unique(self.labels[photos]).tolist()
+        if smaller := sorted(map(self.members, labels), key=len)[:-1]:
+            self._trail.on_rewind(partial(self._part, smaller))
+        self._trail.assign(self.tracks, photos, next(self._fresh_codes))
+        self._trail.assign(self.in_encounter, photos, True)
+        self._unite(labels)
+
+    def has_match(self, rows: Ints | slice = slice(None)) -> Mask:
+        """Whether each row is joined to others. The photos of one encounter are not enough."""
+        joined = self.grouped[rows].copy()
+        alone = np.flatnonzero(joined & self.in_encounter[rows] & ~self.matched[rows])
+        if len(alone):
+            is_imported = np.zeros(len(self.labels), dtype=bool)
+            is_imported[self.labels[self.imported != -1]] = True
+            joined[alone] = is_imported[self.labels[rows][alone]]
+        return joined
 
     def detach(self, from_tracks: Ints, from_names: Ints) -> None:
         """Part rows from the others of their track or imported name, but not from each other."""

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.subjects import Side
 
 Role = Literal["probe", "gallery", "both"]
 
@@ -42,6 +43,9 @@ class Item(Struct, frozen=True, omit_defaults=True):
     track: str | None = None
     frame: int | None = None
     box: Box | None = None
+    encounter: str | None = None
+    """As its source called it. `Session.encounter` has the photos that now share one with it."""
+    side: Side | None = None
     identity: str | None = None
     """The name given at import. `Session.identities` has the current one."""
     truth: str | None = None

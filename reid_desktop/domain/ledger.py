@@ -14,6 +14,7 @@ from reid_desktop.domain.actions import (
     Dispute,
     Entry,
     Finish,
+    Gather,
     Hand,
     Judge,
     Link,
@@ -51,13 +52,14 @@ class Ruling(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, tracks: Codes, imported: Codes) -> None:
+    def __init__(self, tracks: Codes, imported: Codes, encounters: Ints | None = None) -> None:
         size = len(tracks.codes)
+        encounters = np.full(size, -1) if encounters is None else encounters
         self._trail = Trail()
         self._step_starts: list[tuple[int, int]] = []
         self._finished = np.zeros(size, dtype=np.int8)
         self._is_new = np.zeros(size, dtype=bool)
-        self.identities = Identities(tracks.codes, imported.codes, self._trail)
+        self.identities = Identities(tracks.codes, encounters, imported.codes, self._trail)
         self.names = Names(self.identities, imported.names, tracks.names, self._is_new, self._trail)
         self.rulings: dict[int, Ruling] = {}
         self.finishes: dict[int, Finish] = {}
@@ -112,6 +114,8 @@ class Ledger:
                 self._detach(entry.id, action)
             case Link():
                 self.identities.join(entry.id, action.row, action.item)
+            case Gather():
+                self.identities.gather([action.row, *action.items])
             case Dispute():
                 self._trail.put(self.disputes, entry.id, entry)
             case Settle():
@@ -182,13 +186,13 @@ class Ledger:
         """How rows stand as probes, by `STATES`. A match counts without being finished."""
         matched, not_found = STATES.index("matched"), STATES.index("not-found")
         states = self._finished[rows].copy()
-        states[(states == matched) & ~self.identities.grouped[rows]] = 0
+        states[(states == matched) & ~self.identities.has_match(rows)] = 0
         states[self.identities.matched[rows] & ((states == 0) | (states == not_found))] = matched
         return states
 
     def has_ended(self) -> Mask:
         """Where `states` is not 0, but quicker."""
-        stands = (self._finished > STATES.index("matched")) | self.identities.grouped
+        stands = (self._finished > STATES.index("matched")) | self.identities.has_match()
         return np.logical_or(self.identities.matched, stands & (self._finished > 0))
 
     def _judge(self, entry: Entry, judge: Judge) -> None:

@@ -4,6 +4,7 @@ Each name, number and note is a label that one row holds. The log says which lab
 replaces and to which row one is handed, so no replay, merge or erasure has to guess.
 """
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -20,10 +21,7 @@ from reid_desktop.domain.identities import Identities
 from reid_desktop.domain.trail import Trail
 
 UNNAMED = "Unnamed"
-
-
-def automatic_name(serial: int) -> str:
-    return f"ID-{serial:04d}"
+_NUMBERED = re.compile(r"(.*?)([0-9]{1,9})")
 
 
 def folded(name: str) -> str:
@@ -41,9 +39,7 @@ class Held(NamedTuple):
 
     @property
     def text(self) -> str:
-        if isinstance(self.label, Number):
-            return automatic_name(self.label.serial)
-        return self.label.name if isinstance(self.label, Name) else self.label.text
+        return self.label.text if isinstance(self.label, Note) else self.label.name
 
 
 class Names:
@@ -92,9 +88,20 @@ class Names:
         return found
 
     def named(self) -> Mask:
-        """The rows whose identity has a name."""
+        """The rows whose identity has a name. A track has its own, and an encounter has none."""
         identities = self._identities
+        if identities.in_encounter.any():
+            return self.individuals() | (identities.grouped & ~identities.in_encounter)
         return identities.grouped | self._is_new | self._holds_name | (identities.imported >= 0)
+
+    def individuals(self) -> Mask:
+        """The rows whose identity a person has named or made, here or before the import."""
+        identities = self._identities
+        marks = identities.matched | self._is_new | self._holds_name | (identities.imported >= 0)
+        marks |= identities.grouped & (identities.tracks < 0) & ~identities.in_encounter
+        is_individual = np.zeros_like(marks)
+        is_individual[identities.labels[marks]] = True
+        return is_individual[identities.labels]
 
     def chosen(self, row: int) -> str | None:
         """The name that a person gave, here or before the import. The latest counts."""
@@ -156,9 +163,22 @@ class Names:
     def needs_number(self, row: int) -> bool:
         return self._earns_number(row) and not self.is_own(row)
 
-    def free_serial(self) -> int:
-        serials = count(self.highest_serial + 1)
-        return next(n for n in serials if not self._was_ever_used(automatic_name(n)))
+    def next_number(self, row: int, *, as_catalogue: bool) -> Number:
+        """With `as_catalogue`, it carries on the series that most names belong to, if any."""
+        last = (as_catalogue and self._last_in_series(row)) or Number(row, 0)
+        serials = count(max(self.highest_serial, last.serial) + 1)
+        numbers = (replace(last, serial=serial) for serial in serials)
+        return next(number for number in numbers if not self._was_ever_used(number.name))
+
+    def _last_in_series(self, row: int) -> Number | None:
+        given = (held.text for held in self.held.values() if isinstance(held.label, Name))
+        names, series = [*self._imported, *given], defaultdict(list)
+        for found in filter(None, map(_NUMBERED.fullmatch, names)):
+            series[found[1]].append(found[2])
+        if 2 * sum(map(len, series.values())) <= len(names):
+            return None
+        prefix, numbers = max(series.items(), key=lambda pair: len(pair[1]))
+        return Number(row, max(map(int, numbers)), prefix, min(map(len, numbers)))
 
     def write(self, id_: int, label: Label) -> None:
         keeps_bearers = isinstance(label, Note) and self._holds[label.row]
@@ -232,10 +252,10 @@ class Names:
             return chosen
         if title := self.title(row):
             return title.text
-        if not self._identities.grouped[row]:
-            return UNNAMED if self._is_new[row] else None
+        if not self._identities.grouped[row] or self._identities.in_encounter[row]:
+            return UNNAMED if self._earns_number(row) else None
         track = self._identities.tracks[self._identities.labels[row]]
-        return self._tracks[track] if track >= 0 else UNNAMED
+        return self._tracks[track] if 0 <= track < len(self._tracks) else UNNAMED
 
     def _may_be_shared(self, name: str) -> bool:
         sources = len(self._called.get(folded(name), ())) + self._from_imports[folded(name)]
@@ -256,4 +276,5 @@ class Names:
         """Whether a person made this identity; a track as imported goes by its own name."""
         members = self._identities.members(row)
         is_part = len(members) > 1 and self._identities.tracks[members[0]] < 0
+        is_part = is_part and not self._identities.in_encounter[members].all()
         return bool(self._identities.matched[row] or is_part or self._is_new[members].any())

@@ -34,6 +34,8 @@ _NAMES: Mapping[str, str] = {
     "second": "second seconds",
     "sequence": "sequence",
     "track": "track | trackid trackerid trackingid trackletid tracklet",
+    "encounter": "encounter | encounterid encounterno encounternumber",
+    "side": "side | flank | viewpoint | view | orientation",
     "frame": "frame | frameid frameidx frameindex frameno framenr framenum framenumber",
     "identity": "identity | individual individualid individualname animalid globalid name0value",
     "truth": "truth",

@@ -9,6 +9,7 @@ from pathlib import Path
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item, Role, Skipped
+from reid_desktop.domain.subjects import side_named
 from reid_desktop.domain.times import UNIX
 from reid_desktop.domain.values import identity_named, label
 from reid_desktop.features.files import Unreadable, is_video
@@ -68,6 +69,8 @@ class RowReader:
             unix_time=bool(time and time.tzinfo is UNIX),
             sequence=label(fields.get("sequence", "")),
             track=track_named(fields.get("track", "")),
+            encounter=track_named(fields.get("encounter", "")),
+            side=side_named(fields.get("side", "")),
             identity=identity,
             truth=truth if truth == "-1" else identity_named(truth),  # Market's mark for junk.
             extra=self._columns.extra(row),
@@ -184,6 +187,7 @@ class Manifest:
             raise ValueError("the row has no path")
         if self._further:
             fields.pop("key", None)
+            fields.setdefault("encounter", names[0])  # Wildbook has a row for each.
         return [self._item(row, fields | {"path": name}, "") for name in names]
 
     def _item(self, row: Row, fields: Mapping[str, str], made_up_name: str) -> Item:

@@ -148,6 +148,12 @@ class Catalogue:
         assert last
         return first, last
 
+    def on_other_side(self, row: int, others: Ints) -> Mask:
+        """Which of the others show the opposite flank, and so say nothing about this one."""
+        sides = self.sides[others]
+        opposite: Mask = (sides != self.sides[row]) & (sides * self.sides[row] != 0)
+        return opposite
+
     def row_with(self, fingerprint: int) -> int | None:
         return self._by_fingerprint.first(np.uint64(fingerprint))
 
@@ -213,6 +219,16 @@ class Catalogue:
             names.append(f"{name} ({sequence or len(names)})" if name in taken else name)
             taken.add(name)
         return Codes(codes, names)
+
+    @cached_property
+    def encounters(self) -> Ints:
+        """As imported: a code for each row, or -1."""
+        return self.merged_codes("encounter")[0]
+
+    @cached_property
+    def sides(self) -> Ints:
+        """Places in `SIDES`, so 0 where it is unknown."""
+        return self.column("side", np.int8)
 
     @cached_property
     def imported_names(self) -> Codes:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from reid_desktop.domain.arrays import Arrays, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
+from reid_desktop.domain.subjects import SIDES
 from reid_desktop.domain.times import seconds
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array
 from reid_desktop.storage.paths import stored_path
@@ -23,6 +24,9 @@ ROLES: tuple[Role, ...] = get_args(Role)
 
 Track = tuple[str | None, str | None, str]
 """Camera, sequence and track id."""
+
+Encounter = tuple[str, str | None]
+"""Its name and the identity's. A survey's table may list several animals under one encounter."""
 
 
 class Labels(Struct, frozen=True):
@@ -35,9 +39,10 @@ class Labels(Struct, frozen=True):
     truth: list[str]
     zone: str | None = None
     """The first that a time names."""
+    encounter: list[Encounter] = []
 
 
-_SINCE_FORMAT_2 = {"has_offset": np.int8(0)}
+_SINCE_FORMAT_2 = {"has_offset": np.int8(0), "side": np.int8(0), "encounter": np.int32(-1)}
 """Columns, each with the value that it has throughout an older file."""
 
 _ENCODER = msgspec.json.Encoder(
@@ -94,8 +99,11 @@ def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
     track, tracks = _coded(
         None if item.track is None else (item.camera, item.sequence, item.track) for item in items
     )
+    encounter, encounters = _coded(
+        (item.encounter, item.identity) if item.encounter else None for item in items
+    )
     zones = (i.time.tzname() for i in items if i.time and i.time.tzinfo and not i.unix_time)
-    labels = Labels(batch.kind, cameras, tracks, identities, truths, next(zones, None))
+    labels = Labels(batch.kind, cameras, tracks, identities, truths, next(zones, None), encounters)
     return {
         "labels": json_array(labels),
         "features": batch.features,
@@ -108,6 +116,8 @@ def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
         "box": np.array([item.box or (0, 0, 0, 0) for item in items], np.int32).reshape(-1, 4),
         "camera": camera,
         "track": track,
+        "encounter": encounter,
+        "side": np.array([SIDES.index(item.side) for item in items], dtype=np.int8),
         "identity": identity,
         "truth": truth,
         **_packed("record", records),

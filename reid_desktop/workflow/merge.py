@@ -66,6 +66,8 @@ def absorb(
         finally:
             ours.refresh()
     settle_time_zone(ours, theirs.log.settings.get("time_zone"))
+    if "subject" in theirs.log.settings.keys() - ours.log.settings.keys():
+        ours.remember("subject", theirs.subject)
     progress("Merging decisions", 0, 1)
     return report, *merge_decisions(ours, theirs)
 

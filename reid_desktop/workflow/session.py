@@ -17,6 +17,7 @@ from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.domain.log import Step
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.domain.values import as_name, as_names
 from reid_desktop.domain.verdicts import Decision, Disagreement, Verdict
 from reid_desktop.learning.hashing.index import HashIndex
@@ -40,6 +41,7 @@ from reid_desktop.workflow.review import (
     candidates,
     curation,
     disputes,
+    encounters,
     history,
     judging,
     profiles,
@@ -190,17 +192,20 @@ class Session:
         cameras: Iterable[str] | None = None,
         since: datetime | str | None = None,
         until: datetime | str | None = None,
+        named_only: bool = False,
+        called: str | None = None,
         automatic: bool = False,
         exact: bool = False,
     ) -> list[Candidate]:
         """The best candidates first: one for each identity, and those passed over last.
 
+        `named_only` leaves out whoever has no name yet, and `called` everyone but one.
         `automatic` ranks by the trained ensemble, if there is one, and ignores passing over.
         """
         workspace, row = self.workspace, self._row(probe)
         scorer = workspace.scorer(automatic=automatic, exact=exact)
         ranker = next(scorer.rankers([candidates.anchors_of(workspace, row)]))
-        filters = Filters(cameras, since, until)
+        filters = Filters(cameras, since, until, named_only, called)
         return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
 
     def judge(
@@ -331,6 +336,17 @@ class Session:
         with self.workspace.step() as draft:
             curation.cut_track(draft, self._row(key), frame)
 
+    def encounter(self, key: str) -> list[str]:
+        """The keys of this item's encounter or track, its own included."""
+        return self.workspace.catalogue.keys(
+            self.workspace.ledger.identities.track_of(self._row(key))
+        )
+
+    def group_encounter(self, keys: Keys) -> None:
+        """These show one animal on one occasion. They become one probe, and that is no match."""
+        with self.workspace.step() as draft:
+            encounters.gather(draft, self._rows(keys))
+
     # Teams and trust
 
     def merge(self, other: Path | str, *, progress: Progress = silent) -> MergeReport:
@@ -420,6 +436,11 @@ class Session:
     @current_probe.setter
     def current_probe(self, key: str) -> None:
         self.workspace.remember("current_probe", self._row(key))
+
+    @property
+    def subject(self) -> Subject:
+        """What is in the pictures, as the latest import to say so said."""
+        return self.workspace.subject
 
     @property
     def time_zone(self) -> str | None:

@@ -23,13 +23,16 @@ class Summary:
 
 
 def probe_rows(view: View) -> Ints:
-    """The rows to review, ascending: the catalogue's, and one for each part of a cut track."""
-    catalogue, parts = view.catalogue, view.ledger.identities.tracks
-    cut = catalogue.tracks.codes[parts < -1]
-    if not len(cut):
+    """The rows to review, ascending: one for each item, track, part of one, or encounter."""
+    catalogue, identities = view.catalogue, view.ledger.identities
+    parts = identities.tracks
+    regrouped = (parts < -1) | identities.in_encounter
+    if not regrouped.any():
         return catalogue.probes
-    rows = np.flatnonzero(np.isin(catalogue.tracks.codes, cut) & catalogue.is_probe)
-    leads = catalogue.leads_probe.copy()
+    cut = catalogue.tracks.codes[regrouped]
+    regrouped |= np.isin(catalogue.tracks.codes, cut[cut >= 0])
+    rows = np.flatnonzero(regrouped & catalogue.is_probe)
+    leads = catalogue.leads_probe & ~regrouped
     leads[rows[np.unique(parts[rows], return_index=True)[1]]] = True
     return np.flatnonzero(leads)
 

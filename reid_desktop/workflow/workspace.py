@@ -16,6 +16,7 @@ from reid_desktop.domain.holders import numbering
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.log import Event, FeedbackLog, Redo, Setting, Step, Undo
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.learning.scorer import Scorer
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Header, Record
@@ -52,6 +53,11 @@ class View(ABC):
             embedding, metric = self.learned.embedding, self.learned.metric.to_arrays()
             header = Header(header.epoch, embedding.fitted, embedding.generation)
         return replace(stored, header=header, events=self.log.events.copy(), metric=metric)
+
+    @property
+    def subject(self) -> Subject:
+        subject: Subject = self.log.settings.get("subject", "people")
+        return subject
 
     def require_items(self) -> None:
         if not len(self.catalogue):
@@ -226,11 +232,11 @@ class Draft:
         ledger = self.workspace.ledger
         for label in dict.fromkeys(ledger.identities.labels[self._regrouped].tolist()):
             if ledger.names.needs_number(label):
-                self.do(numbering(ledger, label))
+                self.do(numbering(ledger, label, as_catalogue=self.workspace.subject == "animals"))
 
 
 def replayed(catalogue: Catalogue, log: FeedbackLog) -> Ledger:
-    ledger = Ledger(catalogue.tracks, catalogue.imported_names)
+    ledger = Ledger(catalogue.tracks, catalogue.imported_names, catalogue.encounters)
     for step in log.done:
         ledger.apply_step(step)
     ledger.names.highest_serial = highest_serial(log)

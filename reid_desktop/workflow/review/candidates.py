@@ -12,7 +12,8 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.values import as_names, as_time
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors
 from reid_desktop.learning.threads import one_thread
-from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.review.curation import row_of
+from reid_desktop.workflow.review.encounters import keep_to_side
 from reid_desktop.workflow.review.frames import beside
 from reid_desktop.workflow.workspace import View
 
@@ -37,8 +38,17 @@ class Filters:
     cameras: Iterable[str] | None = None
     since: datetime | str | None = None
     until: datetime | str | None = None
+    named_only: bool = False
+    called: str | None = None
+    """The name of the one identity to show."""
 
-    def narrow(self, allowed: Mask, catalogue: Catalogue) -> None:
+    def narrow(self, allowed: Mask, view: View) -> None:
+        catalogue = view.catalogue
+        if self.named_only:
+            allowed &= view.ledger.names.individuals()
+        if self.called is not None:
+            labels = view.ledger.identities.labels
+            allowed &= labels == labels[row_of(view, self.called)]
         if self.cameras is not None:
             wanted = set(as_names(self.cameras))
             codes, names = catalogue.cameras
@@ -59,7 +69,7 @@ def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
     allowed[ledger.identities.with_members(others)] = False
     allowed[list(ledger.junk)] = False
     if filters:
-        filters.narrow(allowed, catalogue)
+        filters.narrow(allowed, view)
     return allowed
 
 
@@ -78,6 +88,7 @@ def page(
     ledger, identities = view.ledger, view.ledger.identities
     top = len(view.catalogue) if top is None else top
     allowed = undecided(view, probe, filters)
+    keep_to_side(view, probe, allowed)
     passed = identities.with_members(ledger.passed_over(probe)) if sink_passed else np.empty(0, int)
     passed = passed[allowed[passed]]
     allowed[passed] = False

@@ -13,6 +13,7 @@ from reid_desktop.domain.actions import (
     Dispute,
     Entry,
     Finish,
+    Gather,
     Hand,
     Judge,
     Link,
@@ -106,7 +107,7 @@ class _Merge:
                 return entry.id in ledger.disputes
             case Finish():
                 return ledger.finishes[action.row] is action
-        return isinstance(action, Retract | Link)
+        return isinstance(action, Retract | Link | Gather)
 
     def _take(self, entry: Entry) -> None:
         match action := entry.action:
@@ -117,7 +118,7 @@ class _Merge:
                 action = Dispute(action.row, match)
             case Finish() if self._ledger.finishes.get(action.row) in self._known_finishes:
                 pass
-            case Judge() | Retract() | Finish() if objection(self._ours, action):
+            case Judge() | Retract() | Finish() | Gather() if objection(self._ours, action):
                 action = Dispute(action.row, action)
         self._draft.add(replace(entry, action=action))
 

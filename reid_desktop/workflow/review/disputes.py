@@ -3,11 +3,22 @@
 import numpy as np
 from msgspec.structs import replace
 
-from reid_desktop.domain.actions import Claim, Detach, Dispute, Finish, Judge, Name, Retract, Settle
+from reid_desktop.domain.actions import (
+    Claim,
+    Detach,
+    Dispute,
+    Finish,
+    Gather,
+    Judge,
+    Name,
+    Retract,
+    Settle,
+    rows_of,
+)
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.holders import naming
 from reid_desktop.domain.verdicts import Contradiction, Disagreement
-from reid_desktop.workflow.review import judging
+from reid_desktop.workflow.review import encounters, judging
 from reid_desktop.workflow.review.history import decision, verdicts_of
 from reid_desktop.workflow.workspace import Draft, View
 
@@ -42,6 +53,10 @@ def settle(draft: Draft, id_: int, *, accept: bool) -> None:
             draft.do(naming(ledger, claim.row, claim.name))
         case Finish():
             draft.do(claim)
+        case Gather():
+            for item in claim.items:
+                judging.make_way(draft, claim.row, item, "match")
+            draft.do(claim)
         case Detach() if objection(draft.workspace, claim):
             part = np.intersect1d(claim.items, ledger.identities.members(claim.row))
             judging.separate(draft, part, claim.row, claim.frame)
@@ -62,6 +77,8 @@ def objection(view: View, claim: Claim) -> Contradiction | None:
         case Finish() if (ours := ledger.finishes.get(claim.row)) and ours.outcome:
             differs = ours.outcome != claim.outcome
             return Contradiction(f"Here the probe ended as {ours.outcome}.") if differs else None
+        case Gather():
+            return encounters.objection_to_gathering(view, np.array(rows_of(claim)))
         case Detach() if any(ledger.identities.same(claim.row, item) for item in claim.items):
             leaving, matches = set(claim.items), ledger.holding_together(claim.row)
             across = (r for r in matches if (r.judge.row in leaving) != (r.judge.item in leaving))

@@ -8,6 +8,7 @@ from reid_desktop.domain.actions import (
     Dispute,
     Entry,
     Finish,
+    Gather,
     Hand,
     Judge,
     Link,
@@ -21,7 +22,6 @@ from reid_desktop.domain.actions import (
 )
 from reid_desktop.domain.ledger import Ledger, Ruling
 from reid_desktop.domain.log import Step
-from reid_desktop.domain.names import automatic_name
 from reid_desktop.domain.verdicts import Decision, Verdict
 from reid_desktop.workflow.workspace import View, now
 
@@ -63,7 +63,7 @@ def gist(view: View, step: Step) -> Decision:
     """The decision that a step was taken for, rather than those that made way for it."""
     if step.merged:
         return Decision(0, "", now(), "merge", "", (), "", in_force=False)
-    for kinds in (Detach | Settle, Judge | Finish, object):
+    for kinds in (Detach | Settle | Gather, Judge | Finish, object):
         for entry in step.entries:
             if isinstance(entry.action, kinds):
                 return decision(view, entry)
@@ -99,7 +99,7 @@ def _wording(entry: Entry) -> tuple[str, str]:  # noqa: C901 (one case an action
         case Name():
             return "rename", action.name
         case Number():
-            return "number", automatic_name(action.serial)
+            return "number", action.name
         case Note():
             return "note", action.text
         case Detach(frame=None):
@@ -110,6 +110,8 @@ def _wording(entry: Entry) -> tuple[str, str]:  # noqa: C901 (one case an action
             return "hand-over", ""
         case Link():
             return "keep-together", ""
+        case Gather():
+            return "encounter", ""
         case Dispute():
             claim = Entry(entry.id, entry.operator, entry.time, action.claim)
             return "disagree", " ".join(_wording(claim)).strip()

@@ -52,7 +52,7 @@ def judge(
     if conflict := contradiction(workspace, probe, item, kind):
         if not overrule:
             raise conflict
-        _make_way(draft, probe, item, kind)
+        make_way(draft, probe, item, kind)
     draft.do(Judge(probe, item, kind, _lesson(workspace, probe, item, kind), position, in_group))
 
 
@@ -61,7 +61,9 @@ def contradiction(view: View, probe: int, item: int, kind: Kind) -> Contradictio
     together = identities.same(probe, item)
     if kind in DIFFERENT and together:
         rulings = ledger.holding_together(probe)
-        cause = "are already one identity, by " + ("matches" if rulings else "a track or a name")
+        cause = "are already one identity, by " + (
+            "matches" if rulings else "a track, an encounter or a name"
+        )
     elif kind != "match" or together:
         return None
     elif rulings := ledger.keeping_apart(probe, item):
@@ -107,11 +109,11 @@ def withdraw(draft: Draft, verdict: int, by: Entry | None = None) -> None:
 
 
 def finish(draft: Draft, probe: int, outcome: Outcome | None, looked_at: int) -> None:
-    """A track is reviewed as one probe, so all of it ends alike."""
+    """A track or an encounter is reviewed as one probe, so all of it ends alike."""
     identities = draft.workspace.ledger.identities
     if outcome is not None and outcome not in get_args(Outcome):
         raise ReidError(f"A probe ends as one of {', '.join(get_args(Outcome))}, not {outcome!r}.")
-    if outcome == "matched" and not identities.grouped[probe]:
+    if outcome == "matched" and not identities.has_match(np.array([probe]))[0]:
         raise ReidError(f"{draft.workspace.catalogue.key(probe)!r} has no match yet.")
     mates = [row for row in identities.track_of(probe).tolist() if row != probe]
     for row in (probe, *mates):
@@ -145,7 +147,8 @@ def detaching(ledger: Ledger, part: Ints, heir: int, frame: int | None) -> Detac
     return Detach(heir, tuple(part.tolist()), frame, keep_track, keep_name)
 
 
-def _make_way(draft: Draft, probe: int, item: int, kind: Kind) -> None:
+def make_way(draft: Draft, probe: int, item: int, kind: Kind) -> None:
+    """Set aside what stands against this verdict."""
     ledger = draft.workspace.ledger
     if kind == "match":
         for _, entry, earlier in ledger.keeping_apart(probe, item):
@@ -158,6 +161,8 @@ def _make_way(draft: Draft, probe: int, item: int, kind: Kind) -> None:
 def _lesson(workspace: Workspace, probe: int, item: int, kind: Kind) -> Lesson | None:
     identities = workspace.ledger.identities
     if kind not in TEACHING or not workspace.learns or identities.same(probe, item):
+        return None
+    if workspace.catalogue.on_other_side(probe, np.array([item]))[0]:
         return None
     others = workspace.catalogue.in_gallery | workspace.ledger.names.named()
     others[identities.members(probe)] = others[item] = False

@@ -1,0 +1,118 @@
+"""Encounters, sides and the catalogue's numbers."""
+
+import shutil
+
+import pytest
+
+from reid_desktop import ReidError, Session
+from reid_desktop.domain.subjects import side_named
+from tests.importers.samples import pictures, write
+
+SURVEY = """path,identity,encounter,side,role
+0.jpg,N007,1,left,gallery
+1.jpg,N007,1,right,gallery
+2.jpg,N012,2,R,gallery
+3.jpg,,3,Left,probe
+4.jpg,,3,right flank,probe
+5.jpg,,4,l,probe
+6.jpg,,4,r,probe
+7.jpg,,,left,probe
+8.jpg,,,front,both
+"""
+
+
+@pytest.fixture
+def survey(session, tmp_path):
+    session.add(write(pictures(tmp_path / "in", 9) / "survey.csv", SURVEY))
+    session.workspace.remember("subject", "animals")
+    return session
+
+
+def shown(session, probe, **filters):
+    return {candidate.key for candidate in session.rank(probe, **filters)}
+
+
+@pytest.mark.parametrize(
+    ("text", "side"),
+    [("L", "left"), ("Right_Face", "right"), ("leftphoto", "left"), ("rear", None), ("L/R", None)],
+)
+def test_sides_are_read_as_people_write_them(text, side):
+    assert side_named(text) == side
+
+
+def test_an_encounter_is_one_probe_and_its_two_flanks_are_no_outcome(survey):
+    assert survey.encounter("4.jpg") == ["3.jpg", "4.jpg"]
+    assert (survey.summary().probes, survey.summary().finished) == (4, 0)
+    assert (survey.outcome("3.jpg"), survey.name_of("3.jpg")) == (None, None)
+    assert list(survey.identities()) == ["N007", "N012"]
+    with pytest.raises(ReidError, match="no match yet"):
+        survey.finish("3.jpg", "matched")
+
+
+def test_a_match_of_one_flank_is_a_recapture_of_both_until_it_is_retracted(survey):
+    survey.judge("4.jpg", "2.jpg", "match")
+    survey.finish("4.jpg", "matched")
+    assert (survey.outcome("3.jpg"), survey.name_of("3.jpg")) == ("matched", "N012")
+    survey.retract("4.jpg", "2.jpg")
+    assert (survey.outcome("3.jpg"), survey.summary().finished) == (None, 0)
+
+
+def test_a_new_animal_gets_the_catalogues_next_number_and_none_is_given_twice(survey):
+    survey.finish("3.jpg", "new")
+    assert (survey.name_of("4.jpg"), survey.outcome("4.jpg")) == ("N013", "new")
+    survey.undo()
+    survey.close()
+    with Session.open(survey.path) as reopened:
+        reopened.finish("5.jpg", "new")
+        assert reopened.name_of("6.jpg") == "N014"
+
+
+def test_a_tile_shows_the_probes_side_and_nobody_is_lost_for_lack_of_it(survey):
+    assert shown(survey, "3.jpg") == {"0.jpg", "2.jpg", "8.jpg"}
+    assert shown(survey, "4.jpg") == {"1.jpg", "2.jpg", "8.jpg"}
+
+
+def test_the_grid_can_keep_to_named_individuals_or_to_one(survey):
+    assert shown(survey, "3.jpg", named_only=True) == {"0.jpg", "2.jpg"}
+    survey.finish("6.jpg", "new")
+    assert shown(survey, "3.jpg", named_only=True) == {"0.jpg", "2.jpg", "5.jpg"}
+    assert shown(survey, "3.jpg", called="N013") == {"5.jpg"}
+
+
+def test_photos_grouped_by_hand_share_an_outcome_and_undo_parts_them(survey):
+    survey.finish("3.jpg", "new")
+    survey.group_encounter(["7.jpg", "4.jpg"])
+    assert survey.encounter("7.jpg") == ["3.jpg", "4.jpg", "7.jpg"]
+    assert (survey.outcome("7.jpg"), survey.name_of("7.jpg")) == ("new", "N013")
+    assert survey.summary().probes == 3
+    assert survey.undo().what == "encounter"
+    assert (survey.confirmed("7.jpg"), survey.outcome("7.jpg")) == (["7.jpg"], None)
+    survey.group_encounter(["7.jpg", "8.jpg"])
+    assert (survey.outcome("7.jpg"), survey.name_of("7.jpg")) == (None, None)
+
+
+def test_two_animals_are_not_one_encounter(survey):
+    with pytest.raises(ReidError, match="'N007' and 'N012'"):
+        survey.group_encounter(["0.jpg", "2.jpg"])
+    survey.judge("7.jpg", "8.jpg", "look-alike")
+    with pytest.raises(ReidError, match="judged different"):
+        survey.group_encounter(["7.jpg", "8.jpg"])
+
+
+def test_animals_listed_under_one_encounter_keep_their_own_names(session, tmp_path):
+    table = "path,identity,encounter\n0.jpg,Ada,1\n1.jpg,Bo,1\n"
+    session.add(write(pictures(tmp_path / "in", 2) / "herd.csv", table))
+    assert session.identities() == {"Ada": ["0.jpg"], "Bo": ["1.jpg"]}
+
+
+def test_a_colleagues_grouping_is_merged_or_disputed(survey, tmp_path):
+    survey.close()
+    with Session.open(shutil.copytree(survey.path, tmp_path / "theirs.reid")) as theirs:
+        theirs.group_encounter(["3.jpg", "7.jpg"])
+        theirs.group_encounter(["5.jpg", "8.jpg"])
+    with Session.open(survey.path) as ours:
+        ours.judge("6.jpg", "8.jpg", "look-alike")
+        ours.merge(theirs.path)
+        assert (len(ours.encounter("7.jpg")), len(ours.encounter("8.jpg"))) == (3, 1)
+        ours.settle(ours.disagreements()[0], accept=True)
+        assert (len(ours.encounter("8.jpg")), ours.verdicts()) == (3, [])
