@@ -5,6 +5,8 @@ python3 packaging/bootstrap.py test    (further arguments go to pytest)
 """
 
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -49,8 +51,28 @@ def create_environment(folder: Path) -> Path:
 
 
 def pip(python: Path, *arguments: str | Path) -> None:
+    """Takes only wheels: building these packages needs compilers, and fails obscurely without."""
     command = [sys.executable, "-m", "pip", "--python", python, "--quiet", *arguments]
-    subprocess.run(command, cwd=ROOT, check=True)
+    command += ["--only-binary", ":all:"]
+    done = subprocess.run(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, errors="replace")
+    if done.returncode:
+        sys.exit(f"{done.stderr}\n{why_pip_failed(done.stderr)}")
+
+
+def why_pip_failed(errors: str) -> str:
+    if "Retrying" in errors:
+        return "The installation failed, because the package index cannot be reached."
+    lacking = re.search(
+        r"No matching distribution found for ([\w.-]+)|ResolutionImpossible", errors
+    )
+    if not lacking:
+        return "The installation failed."
+    return (
+        f"There is no ready-made package (wheel) of {lacking[1] or 'a library that is needed'} for "
+        f"Python {platform.python_version()} on {platform.platform()}. "
+        f"Delete {ENVIRONMENT} and try with another 64-bit Python; "
+        "docs/installing.md lists the systems that have every wheel."
+    )
 
 
 def install_project(python: Path, extra: str | None) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
+from PyInstaller.building.datastruct import Tree
 from PyInstaller.building.osx import BUNDLE
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 from PySide6.QtCore import QSize
@@ -11,6 +12,11 @@ from PySide6.QtGui import QImageReader
 
 from reid_desktop import __version__
 from reid_desktop.resources import resource
+
+sys.path.append(SPECPATH)
+from licences import collect_for_system_libraries
+
+LICENCES = Path("licences").absolute()
 
 icon = str(Path("icon.png").absolute())
 drawing = QImageReader(str(resource("icon.svg")))
@@ -24,6 +30,9 @@ analysis = Analysis(
     excludes=["tkinter"],
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
 )
+collect_for_system_libraries((source for _, source, _ in analysis.binaries), LICENCES)
+if sys.platform == "darwin":  # Its bundle travels without the folder.
+    analysis.datas += Tree(str(LICENCES), prefix="licences")
 archive = PYZ(analysis.pure)
 # Windows and macOS need one program for the commands, and another that opens no terminal.
 consoles = {"reid-desktop": True} | ({} if sys.platform == "linux" else {"ReID Desktop": False})
