@@ -363,7 +363,7 @@ def test_del_on_an_image_removes_it_and_offers_no_erasure(user, tab, saved, know
 
 def test_tracks_that_share_a_frame_are_not_merged_unasked(user, tmp_path, dialog, keys, saved):
     picture(tmp_path / "1.png", size=(200, 100))
-    picture(tmp_path / "2.png", size=(200, 100), seed=1)
+    picture(tmp_path / "2.png", 1, size=(200, 100))
     rows = (f"{n}.png,gate,{t},{n},{t * 60},0,40,90\n" for n in (1, 2) for t in (1, 2))
     (tmp_path / "boxes.csv").write_text("path,camera,track,frame,x,y,w,h\n" + "".join(rows))
     with Session.create(tmp_path / "pair.reid") as session:

@@ -1,9 +1,9 @@
-"""Identities in a list that can be searched."""
+"""Identities in a list that can be searched, and the same ones as a wall of pictures."""
 
 from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from reid_desktop.domain.names import folded
@@ -11,6 +11,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.basic import ENTER_KEYS, SearchField, column
 from reid_desktop.gui.widgets.rows import Row, RowList
+from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.review.profiles import Identity
 
 
@@ -70,6 +71,35 @@ class IdentityList(QWidget):
         self.list.go_to(place, reveal=place != before)
         if not shown:
             self.moved.emit()
+
+
+class Wall(TileGrid):
+    """Shows what the list does, in its order, and shares its cursor."""
+
+    def __init__(self, bridge: Bridge, listed: RowList[Identity]) -> None:
+        super().__init__(bridge, "All identities", side=104)
+        self._listed = listed
+        self._shown: Sequence[Identity] = ()
+        self.setSelectionMode(TileGrid.SelectionMode.SingleSelection)
+        self.selectionModel().selectionChanged.connect(self._lead)
+        listed.moved.connect(self._follow)
+        listed.model().modelReset.connect(self._follow)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow()
+
+    def _follow(self) -> None:
+        if self.isVisible():
+            if self._listed.things is not self._shown:
+                self._shown = self._listed.things
+                self.show_tiles(Tile(i.key, size=i.size, name=i.name) for i in self._shown)
+            self.setCurrentIndex(self.model().index(self._listed.place, 0))
+
+    def _lead(self) -> None:
+        for index in self.selectedIndexes():
+            if index.row() != self._listed.place:
+                self._listed.go_to(index.row())
 
 
 def _row(identity: Identity) -> Row:

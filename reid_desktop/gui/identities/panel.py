@@ -1,6 +1,6 @@
 """The Identities tab and its commands."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -17,14 +17,13 @@ from PySide6.QtWidgets import (
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.identities.dialogs import CutDialog, MergeDialog, NoteDialog, RenameDialog
 from reid_desktop.gui.identities.history import History
-from reid_desktop.gui.identities.identity_list import IdentityList
+from reid_desktop.gui.identities.identity_list import IdentityList, Wall
 from reid_desktop.gui.identities.sheet import EnlargedDialog, Sheet
 from reid_desktop.gui.identities.suggestions import SuggestionsDialog
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
 from reid_desktop.gui.widgets.messages import confirm
-from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.probes import current_identity
 from reid_desktop.workflow.review.profiles import Identity
 from reid_desktop.workflow.session import Session
@@ -47,12 +46,10 @@ class IdentitiesPanel(QWidget):
         self._by_name: list[Identity] = []
         self._followed: str | None = None
         """An item whose identity the cursor stays on, however that is renamed or regrouped."""
-        self._on_wall: Sequence[Identity] = ()
         self._opened_on: str | None = None
         self.identity_list = IdentityList(bridge, "Identities", several=True)
         self.sheet, self.history = Sheet(bridge), History(bridge)
-        self.wall = TileGrid(bridge, "All identities", side=104)
-        self.wall.setSelectionMode(TileGrid.SelectionMode.SingleSelection)
+        self.wall = Wall(bridge, self.identity_list.list)
         self.count = label(look="heading")
         self.order = accessible(QComboBox(), "Order of the identities")
         self.order.addItems(list(ORDERS))
@@ -191,7 +188,6 @@ class IdentitiesPanel(QWidget):
         self.bridge.changed.connect(self._refresh)
         self.order.currentIndexChanged.connect(self._sort)
         self.identity_list.moved.connect(self._follow_cursor)
-        self.wall.selectionModel().selectionChanged.connect(self._follow_wall)
         self.wall.activated.connect(self._toggle_wall)
         self.sheet.changed.connect(self._enable)
         self.history.list.selectionModel().selectionChanged.connect(self._enable)
@@ -229,26 +225,11 @@ class IdentitiesPanel(QWidget):
         shown = self.wall if wall else self.sheet
         self._middle.setCurrentWidget(shown if self._by_name else self.empty)
         self._wall_button.setChecked(wall)
-        self._fill_wall()
         self._enable()
 
     def _toggle_wall(self) -> None:
         self._show_middle(wall=not self.wall.isVisible())
         (self.wall if self.wall.isVisible() else self.identity_list).setFocus()
-
-    def _fill_wall(self) -> None:
-        """With what the list shows, in its order."""
-        listed = self.identity_list.list
-        if self.wall.isVisible():
-            if listed.things is not self._on_wall:
-                self._on_wall = listed.things
-                self.wall.show_tiles(Tile(i.key, size=i.size, name=i.name) for i in listed.things)
-            self.wall.setCurrentIndex(self.wall.model().index(listed.place, 0))
-
-    def _follow_wall(self) -> None:
-        for index in self.wall.selectedIndexes():
-            if index.row() != self.identity_list.list.place:
-                self.identity_list.list.go_to(index.row())
 
     def _sort(self) -> None:
         ordered = sorted(self._by_name, key=ORDERS[self.order.currentText()])
@@ -259,7 +240,6 @@ class IdentitiesPanel(QWidget):
         self._followed = identity.key if identity else None
         self.sheet.show_identity(identity)
         self.history.follow(self._followed)
-        self._fill_wall()
 
     @property
     def _identity(self) -> Identity:

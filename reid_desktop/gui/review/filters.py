@@ -53,10 +53,10 @@ class FilterBar(QWidget):
 
     def _offer(self, times: TimeRange | None) -> None:
         self._times = times
-        self._cameras.setEnabled(bool(self._bridge.catalogue.cameras.names))
-        self._period.setEnabled(bool(times))
-        self.camera_menu.setEnabled(self._cameras.isEnabled())
-        self.time_menu.setEnabled(self._period.isEnabled())
+        self.camera_menu.setEnabled(bool(self._bridge.catalogue.cameras.names))
+        self.time_menu.setEnabled(bool(times))
+        self._cameras.setVisible(self.camera_menu.isEnabled())
+        self._period.setVisible(self.time_menu.isEnabled())
 
     def _list_cameras(self) -> None:
         menu, everywhere = self.camera_menu, Scope(period=self._scope.period)

@@ -37,6 +37,7 @@ class Tabs(QWidget):
         self.purpose.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.more_menu = QMenu(self)
         self._more = menu_button("More", self.more_menu)
+        self._more.setProperty("look", "more")
         self.heading = row((self.purpose, 1), self.bar, self._more, spacing=2)
         for tab in tabs:
             self.bar.addTab(tab.title)
