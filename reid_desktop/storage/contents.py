@@ -102,7 +102,7 @@ def _read(folder: Path) -> Contents:
     try:
         contents.gallery = _gallery(folder, history)
     except DamagedFile as error:
-        others = (one for one in (stored, found) if not history.covers(one) or one is stored)
+        others = [stored] if history.covers(found) else [stored, found]
         if any(one.shard_files() and _has_gallery(folder, one) for one in others):
             raise NeedsRecovery(folder, str(error)) from error
         raise
@@ -114,11 +114,9 @@ def _is_lost(folder: Path, error: ReidError) -> bool:
 
 
 def _stored_history(file: ArrayFile, record: Record, journal: FoundJournal) -> History:
-    return (
-        migration.history_of(file, record, journal)
-        if file.version == 1
-        else history_in(file, record)
-    )
+    if file.version == 1:
+        return migration.history_of(file, record, journal)
+    return history_in(file, record)
 
 
 def _reconciled(
@@ -143,6 +141,8 @@ def _reconciled(
         )
     if contents.misfits or contents.was_torn:
         contents.outdated.add(JOURNAL)
+    if journal.may_hide_events:
+        contents.foreign.add(JOURNAL)
     return contents
 
 
@@ -222,6 +222,5 @@ def recover_contents(folder: Path) -> Contents:
     other = stored
     if contents.history is not found or found.covers(stored):
         other = replace(found, events=found.events + journal.steps_after(len(found.events)))
-    if other.start.id == contents.history.start.id:
-        contents.given_up = GivenUp(other.events, contents.history.shards_shared_with(other))
+    contents.given_up = GivenUp(other.events, contents.history.shards_shared_with(other))
     return contents

@@ -38,6 +38,8 @@ class FoundJournal:
     """Whether more is wrong with its end than a crash explains."""
     was_torn: bool = False
     """Whether it ends in one write that was cut short."""
+    may_hide_events: bool = False
+    """Whether that end has a line break, so that it may be whole lines that were damaged later."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -45,7 +47,7 @@ class FoundJournal:
         with file_errors("read", path), suppress(FileNotFoundError):
             content = path.read_bytes()
         found = cls(xxhash.xxh3_64_intdigest(content))
-        *lines, rest = content.split(b"\n")
+        *lines, rest = content.replace(b"\r\n", b"\n").split(b"\n")  # Git converts line ends.
         tail = [rest]
         while lines and not _is_intact(lines[-1]):
             tail.append(lines.pop())
@@ -61,6 +63,7 @@ class FoundJournal:
         # Each line is synced before the next is written, so a crash can tear only one.
         found.ends_damaged = sum(bool(_LINE_START.match(line)) for line in tail) > 1
         found.was_torn = tail != [b""] and not found.ends_damaged
+        found.may_hide_events = len(tail) > 1
         if found.ends_damaged:
             found.damaged.append(len(lines) + 1)
         return found

@@ -51,6 +51,32 @@ def test_a_damaged_line_that_was_saved_since_needs_no_recovery(people):
     assert matched(people.path) == [0, 1, 2]
 
 
+def test_a_damaged_last_line_is_not_thrown_away(people, tmp_path):
+    match(people, 1)
+    original = damage(path := backup(people.path, tmp_path / "killed.reid"), b'"row":3,')
+    assert matched(path) == []
+    assert [file.read_bytes() for file in (path / "set-aside").iterdir()] == [original]
+
+
+def test_a_journal_whose_line_ends_were_converted_is_whole(people, tmp_path):
+    match(people, 1)
+    journal = backup(people.path, tmp_path / "killed.reid") / "journal"
+    journal.write_bytes(journal.read_bytes().replace(b"\n", b"\r\n"))
+    assert matched(journal.parent) == [1]
+
+
+def test_copies_that_each_erased_the_same_person_are_merged(people, tmp_path):
+    with Session.open(backup(people.path, tmp_path / "laptop.reid")) as laptop:
+        for person, session in enumerate([people, laptop]):
+            session.erase("p19c0")
+            match(session, person)
+    people.close()
+    shutil.copy(laptop.path / "session.h5", people.path)
+    Session.recover(people.path)
+    with Session.open(people.path) as session:
+        assert len(pairs(session)) == 2
+
+
 @pytest.mark.parametrize("name", ["session.h5", "journal"])
 def test_copies_that_went_different_ways_are_merged(people, tmp_path, name):
     match(people, 0)

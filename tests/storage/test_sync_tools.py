@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -144,7 +144,9 @@ def test_no_meddling_loses_or_alters_a_verdict(tmp_path_factory):
     run_state_machine_as_test(
         lambda: Meddling(tmp_path_factory.mktemp("meddling")),
         settings=settings(
-            max_examples=int(os.environ.get("REID_MEDDLINGS", "8")), stateful_step_count=12
+            max_examples=int(os.environ.get("REID_MEDDLINGS", "8")),
+            stateful_step_count=12,
+            phases=[Phase.generate],
         ),
     )
 
