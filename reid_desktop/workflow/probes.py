@@ -1,11 +1,12 @@
 """The list of probes, the current one, and which comes next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from reid_desktop.domain.actions import Name, Number
 from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.names import folded
 from reid_desktop.storage.catalogue import Catalogue
@@ -104,9 +105,15 @@ def _mentions(view: View, wanted: str) -> Mask:
         _folded_keys[catalogue] = list(map(folded, catalogue.keys(probes)))
     found = np.zeros(len(catalogue), dtype=bool)
     found[probes] = [wanted in key for key in _folded_keys[catalogue]]
-    for codes, names in (catalogue.tracks, catalogue.cameras):
-        found |= np.array([*(wanted in folded(name) for name in names), False])[codes]
-    for name, members in view.ledger.names.all().items():
-        if any(wanted in folded(n) for n in (name, *view.ledger.names.retired(members[0]))):
-            found[members] = True
-    return found
+
+    def among(codes: Ints, names: Sequence[str]) -> Mask:
+        matches: Mask = np.array([*(wanted in folded(name) for name in names), False])[codes]
+        return matches
+
+    # By the labels themselves, retired ones too: naming every identity would take far longer.
+    identities, labels = view.ledger.identities, view.ledger.names.held.values()
+    named = among(identities.imported, catalogue.imported_names.names)
+    for held in labels:
+        named[held.row] |= isinstance(held.label, Name | Number) and wanted in folded(held.text)
+    found |= np.isin(identities.labels, identities.labels[named])
+    return found | among(*catalogue.tracks) | among(*catalogue.cameras)

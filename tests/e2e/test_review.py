@@ -268,7 +268,9 @@ def listed(review):
 
 def test_the_probe_list_narrows_as_one_types_and_knows_names(user, people):
     people.judge("p03c0", "p03c1", "match")
+    people.rename("p03c0", "p07's twin")
     people.rename("p03c0", "Zoë")
+    people.set_note("p03c0", "Not p07")
     people.close()
     review = user.open(people.path)
     QTest.keyClicks(review.probes.search, "P07")
