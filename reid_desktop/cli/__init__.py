@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reid_desktop.cli import export, import_, models, ranking, sessions, simulate
+from reid_desktop.cli import corrections, export, import_, models, ranking, sessions, simulate
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.version import __version__
 
@@ -54,6 +54,7 @@ def main(context: click.Context) -> None:
 
 
 for command in (
+    corrections.correct,
     sessions.demo,
     export.export,
     import_.import_,
@@ -63,7 +64,9 @@ for command in (
     ranking.rank,
     simulate.simulate,
     sessions.merge,
+    corrections.sources,
     sessions.time_zone,
+    corrections.undo,
     ranking.train,
     sessions.erase,
     sessions.verify,

@@ -17,6 +17,13 @@ session_argument = click.argument("path", metavar="SESSION", type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
+def pairs(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, str]:
+    """For an option that is repeated as NAME=VALUE."""
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter(f"write {option.metavar}")
+    return dict(pair.split("=", 1) for pair in given)
+
+
 def open_session(
     path: Path, *, read_only: bool = False, create: bool = False, model: Path | None = None
 ) -> "Session":

@@ -11,6 +11,7 @@ import click
 from reid_desktop.cli.common import (
     json_option,
     open_session,
+    pairs,
     print_json,
     progress_bar,
     session_argument,
@@ -19,17 +20,12 @@ from reid_desktop.domain.errors import ReidError
 
 if TYPE_CHECKING:
     from reid_desktop.domain.items import Skipped
+    from reid_desktop.workflow.importing.differences import Difference
     from reid_desktop.workflow.session import Session
 
 SKIPPED_SHOWN = 50
 _FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "aicity"]
 _FORMATS += ["yolo", "megadetector", "coco", "camtrap", "features"]
-
-
-def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write FIELD=HEADER, as in path=File")
-    return dict(pair.split("=", 1) for pair in pairs)
 
 
 @click.command("import")
@@ -52,7 +48,7 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
     "--column",
     "columns",
     multiple=True,
-    callback=_mapping,
+    callback=pairs,
     metavar="FIELD=HEADER",
     help="Which column of a table fills a field. May be repeated.",
 )
@@ -76,6 +72,7 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
 @click.option("--preset", help="How the model wants its pixels; see `models list`.")
 @click.option("--join", is_flag=True, help="Use the built-in descriptor beside the model.")
 @click.option("--scheduler", metavar="ADDRESS", help="Extract features on this Dask cluster.")
+@click.option("--update", is_flag=True, help="Apply what differs in items that are known already.")
 @click.option("--restore-erased", is_flag=True, help="Bring back images that were erased.")
 @click.option("--start-from", type=Path, help="A learned model, for a session that is new.")
 @json_option
@@ -83,6 +80,7 @@ def import_(
     path: Path,
     source: Path,
     preview: bool,
+    update: bool,
     restore_erased: bool,
     start_from: Path | None,
     as_json: bool,
@@ -99,12 +97,13 @@ def import_(
             return
         with _session_if_filled(path, start_from) as session, progress_bar() as progress:
             report = session.add(
-                source, progress=progress, restore_erased=restore_erased, **options
+                source, progress=progress, update=update, restore_erased=restore_erased, **options
             )
     if as_json:
         print_json(report)
     else:
         _print_remarks(report.notes, report.skipped)
+        _print_differences(report.differences, update)
         click.echo(report.summary)
     if report.skipped and not (report.added or report.known):
         raise ReidError(f"Nothing in {source} could be imported.")
@@ -121,6 +120,15 @@ def _preview(source: Path, options: dict[str, Any], as_json: bool) -> None:
     for line in seen.table():
         click.echo("\t".join(line))
     _print_remarks(seen.notes, seen.skipped)
+
+
+def _print_differences(differences: "list[Difference]", were_applied: bool) -> None:
+    for difference in differences[:SKIPPED_SHOWN]:
+        click.echo(str(difference))
+    if more := differences[SKIPPED_SHOWN:]:
+        click.echo(f"And {len(more):,} more; --json lists all.")
+    if differences:
+        click.echo("They were applied." if were_applied else "To apply them, add --update.")
 
 
 def _print_remarks(notes: list[str], skipped: "list[Skipped]") -> None:

@@ -110,10 +110,29 @@ class Gather(_Action, frozen=True):
     items: tuple[int, ...]
 
 
+class Correct(_Action, frozen=True):
+    """Give a field of these items another value. `row` is one of them."""
+
+    items: tuple[int, ...]
+    field: str
+    value: str | None
+    from_import: bool = False
+    """Whether the value comes from importing the items again."""
+
+
+class CorrectSource(_Action, frozen=True):
+    """Give a field of this row's source another value."""
+
+    field: Literal["camera", "start", "fps", "shift", "searched"]
+    value: str | float | bool | None
+
+
+Correction = Correct | CorrectSource
+
 Label = Name | Number | Note
 """What is written on an identity. Its `row` is the item that holds it."""
 
-Claim = Judge | Retract | Name | Finish | Detach | Gather
+Claim = Judge | Retract | Name | Finish | Detach | Gather | Correction
 
 
 class Dispute(_Action, frozen=True):
@@ -139,6 +158,7 @@ Action = (
     | Detach
     | Link
     | Gather
+    | Correction
     | Dispute
     | Settle
 )
@@ -159,6 +179,8 @@ def rows_of(action: Action) -> tuple[int, ...]:
             return action.row, action.item
         case PassOver() | Detach() | Gather():
             return action.row, *action.items
+        case Correct():
+            return action.items
         case Dispute():
             return rows_of(action.claim)
     return (action.row,)
@@ -176,15 +198,18 @@ def renumbered(action: Action, new_row: Callable[[int], int]) -> Action | None:
     if isinstance(action, Judge) and action.lesson:
         violator = new_row(action.lesson.violator)
         changes["lesson"] = replace(action.lesson, violator=violator) if violator >= 0 else None
-    if isinstance(action, PassOver | Detach | Gather):
+    if isinstance(action, PassOver | Detach | Gather | Correct):
         changes["items"] = remaining(action.items) or -1
     if isinstance(action, Detach):
         changes["keep_track"] = remaining(action.keep_track)
         changes["keep_name"] = action.keep_name and remaining(action.keep_name)
         if changes["row"] == -1:  # They must stay apart from what remains of their track.
             changes["row"] = max(map(new_row, action.items))
-    if isinstance(action, Gather) and changes["row"] == -1:
+    if isinstance(action, Gather | Correct) and changes["row"] == -1:
         changes["row"] = max(map(new_row, action.items))
     if isinstance(action, Dispute):
-        changes["claim"] = renumbered(action.claim, new_row) or -1
+        claim = renumbered(action.claim, new_row)
+        changes["claim"] = claim or -1
+        if isinstance(claim, Correct):
+            changes["row"] = claim.row
     return None if -1 in changes.values() else replace(action, **changes)

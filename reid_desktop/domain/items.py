@@ -26,6 +26,28 @@ class Box(NamedTuple):
     height: int
 
 
+class Source(Struct, frozen=True, omit_defaults=True):
+    """One imported recording, folder, table or picture."""
+
+    name: str
+    kind: Literal["recording", "folder", "table", "picture", "features", "other"]
+    path: str = ""
+    camera: str | None = None
+    """Of all its items, if the user or the recording's name gave one."""
+    start: datetime | None = None
+    """Of a recording's first frame."""
+    start_is_guess: bool = False
+    fps: float | None = None
+    """The rate by which a recording's times are counted, if not by its timestamps."""
+    duration: float | None = None
+    sha256: str | None = None
+    detector: str | None = None
+    shift: float = 0
+    """Seconds that a correction adds to its items' times."""
+    searched: bool = True
+    """If not, its items are neither probes nor candidates."""
+
+
 class Item(Struct, frozen=True, omit_defaults=True):
     """One crop, with what its source said about it."""
 
@@ -51,6 +73,7 @@ class Item(Struct, frozen=True, omit_defaults=True):
     truth: str | None = None
     """A hidden label, used only to simulate and evaluate."""
     extra: dict[str, str] = {}
+    source: Source | None = None
     sha256: str | None = None
     """Of the original file, as it was when imported."""
     tracker_boxes: bytes = b""

@@ -51,7 +51,7 @@ class Names:
         is_new: Mask,
         trail: Trail,
     ) -> None:
-        self._identities, self._imported, self._tracks = identities, imported, tracks
+        self._identities, self._imported, self.track_names = identities, imported, tracks
         self._is_new, self._trail = is_new, trail
         self.held: dict[int, Held] = {}
         """By the id of the entry that wrote it."""
@@ -255,7 +255,7 @@ class Names:
         if not self._identities.grouped[row] or self._identities.in_encounter[row]:
             return UNNAMED if self._earns_number(row) else None
         track = self._identities.tracks[self._identities.labels[row]]
-        return self._tracks[track] if 0 <= track < len(self._tracks) else UNNAMED
+        return self.track_names[track] if 0 <= track < len(self.track_names) else UNNAMED
 
     def _may_be_shared(self, name: str) -> bool:
         sources = len(self._called.get(folded(name), ())) + self._from_imports[folded(name)]
@@ -266,7 +266,7 @@ class Names:
 
     @cached_property
     def _from_imports(self) -> Counter[str]:
-        return Counter(map(folded, [*self._imported, *self._tracks]))
+        return Counter(map(folded, [*self._imported, *self.track_names]))
 
     def _imported_codes(self, row: int) -> list[int]:
         codes = self._identities.imported[self._identities.members(row)]

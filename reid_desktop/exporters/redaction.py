@@ -11,6 +11,8 @@ import msgspec
 import xxhash
 from msgspec.structs import replace
 
+from reid_desktop.domain.actions import Correct, Correction
+from reid_desktop.domain.corrections import EXTRA, rewritten
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.log import Event, Setting
 from reid_desktop.domain.wording import counted
@@ -71,7 +73,7 @@ class Redaction:
         return bare
 
     def events(self, events: list[Event]) -> Iterator[Event]:
-        for event in events:
+        for event in rewritten(events, self._correction):
             if self.keep_paths or not (isinstance(event, Setting) and event.name == "moves"):
                 plain = msgspec.to_builtins(event)
                 redacted = self._values(plain)
@@ -96,7 +98,9 @@ class Redaction:
 
     def _redacted(self, item: Item, path: str) -> Item:
         path_now = Path(path) if path else item.path
-        return replace(item, key=self.key(item.key), path=path_now, extra=self._extra(item.extra))
+        source = item.source and (item.source if self.keep_paths else replace(item.source, path=""))
+        extra = self._extra(item.extra)
+        return replace(item, key=self.key(item.key), path=path_now, extra=extra, source=source)
 
     def _extra(self, extra: Mapping[str, str]) -> dict[str, str]:
         kept = {}
@@ -107,6 +111,12 @@ class Redaction:
             else:
                 kept[name] = self.text(cell)
         return kept
+
+    def _correction(self, action: Correction) -> Correction:
+        if isinstance(action, Correct) and action.field.startswith(EXTRA):
+            is_kept = self._extra({action.field.removeprefix(EXTRA): action.value or ""})
+            return action if is_kept else replace(action, value=None)
+        return action
 
     def _values(self, value: Any) -> Any:
         """Every text within an event."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace as replace_fields
 
 from reid_desktop.domain.errors import ReidError, file_errors
-from reid_desktop.domain.items import Item
+from reid_desktop.domain.items import Item, Source
 from reid_desktop.domain.values import label
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable, is_video
 from reid_desktop.importers import datasets, folder, mot, yolo
@@ -48,7 +48,7 @@ def read_source(path: Path, options: ImportOptions) -> ParsedSource:
     require_classes(options, source.classes, path)
     if not source.items and not source.skipped:
         raise ReidError(" ".join([f"{path} holds nothing to import.", *source.notes]))
-    return _with_overrides(source, options)
+    return _with_overrides(source, path, options)
 
 
 def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
@@ -135,14 +135,20 @@ def _require_among(format: Format | None, fitting: tuple[str, ...], path: Path, 
         raise ReidError(f"{path} is {it}, so it cannot be read as {format}.")
 
 
-def _with_overrides(source: ParsedSource, options: ImportOptions) -> ParsedSource:
-    """The role and camera that the user gave for the whole source."""
+def _with_overrides(parsed: ParsedSource, path: Path, options: ImportOptions) -> ParsedSource:
+    """Each item with its source, and with the role and camera that the user gave for all."""
     camera = None if options.camera is None else label(str(options.camera))
-    if not (camera or options.role):
-        return source
+    source = Source(path.name, "folder" if path.is_dir() else "table", str(path), camera)
+    if parsed.format in ("image", "features"):
+        source = replace_fields(source, kind="picture" if parsed.format == "image" else "features")
 
     def item(row: int) -> Item:
-        read = source.items[row]
-        return replace_fields(read, camera=camera or read.camera, role=options.role or read.role)
+        read = parsed.items[row]
+        return replace_fields(
+            read,
+            camera=camera or read.camera,
+            role=options.role or read.role,
+            source=read.source or source,
+        )
 
-    return replace(source, items=LazyItems(len(source.items), item))
+    return replace(parsed, items=LazyItems(len(parsed.items), item))

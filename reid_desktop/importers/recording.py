@@ -11,7 +11,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from reid_desktop.domain.arrays import Floats
-from reid_desktop.domain.items import Item
+from reid_desktop.domain.items import Item, Source
+from reid_desktop.domain.values import as_time, label
 from reid_desktop.features import workers
 from reid_desktop.features.files import VIDEO_SUFFIXES, Unreadable, is_video, reading
 from reid_desktop.importers.folder import list_folder
@@ -52,6 +53,12 @@ class Recording:
         except OverflowError:
             reason = f"frame {item.frame} would be after the year 9999"
             raise Unreadable(self.path, reason) from None
+
+    def source(self, options: ImportOptions) -> Source:
+        start = as_time(options.start, "Cannot use the option start")
+        fps = options.fps or (self.rate if self.timestamps is None else None)
+        camera = label(str(options.camera or self.name))
+        return Source(self.name, "recording", str(self.path), camera, start, fps=fps)
 
     def position(self, frame: int) -> int:
         return frame - self.first_frame + 1

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.items import Box, Item, Skipped
-from reid_desktop.domain.values import as_time
 from reid_desktop.importers.boxes import BoxReader, are_fractions, in_pixels, size_of
 from reid_desktop.importers.columns import Columns
 from reid_desktop.importers.manifest import RowReader, track_named
@@ -188,7 +187,6 @@ class Tracks:
     ) -> Iterator[Item]:
         """The crops, with what else their rows say."""
         options, dialect = self._options, self._dialect
-        start = as_time(options.start, "Cannot use the option start")
         for line, (recording, crop) in kept.items():
             row = rows[line]
             try:
@@ -196,7 +194,8 @@ class Tracks:
             except (ValueError, OverflowError) as error:
                 self._skipped.append(Skipped(self._table.place(row), str(error)))
                 continue
-            crop = recording.timed(crop, start, options.fps)
+            source = recording.source(options)
+            crop = recording.timed(crop, source.start, options.fps)
             across = dialect.scene and crop.track and f"{dialect.scene} id {crop.track}"
             extra = said.extra if dialect.has_header else {}
             yield replace(
@@ -208,6 +207,7 @@ class Tracks:
                 identity=across or said.identity,
                 truth=across if dialect.is_truth else said.truth,
                 extra=extra | {"class": fields["class"]} if "class" in fields else extra,
+                source=source,
             )
 
     def _in_pixels(self, rows: Floats, recording: Recording) -> Floats:

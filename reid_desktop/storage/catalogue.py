@@ -1,11 +1,12 @@
 """All the items of a session, as columns. Immutable, so any thread may read it."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from pathlib import Path
 from typing import Any, overload
 
@@ -13,14 +14,22 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from reid_desktop.domain.actions import Correction
 from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.corrections import Corrections
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Batch, Item, Role
+from reid_desktop.domain.items import Batch, Item, Role, Source
 from reid_desktop.domain.ledger import Codes
+from reid_desktop.domain.subjects import SIDES
 from reid_desktop.domain.times import plain_to_unix, seconds, time_at, zone_named
 from reid_desktop.domain.wording import camera_name
-from reid_desktop.storage.paths import stored_path
 from reid_desktop.storage.shard import ROLES, Shard, key_hash
+
+_CORRECTED = (
+    *("sources", "searched", "roles", "in_gallery", "is_probe", "probes", "leads_probe"),
+    *("cameras", "cameras_in_use", "tracks", "truth", "sides", "times"),
+)
+"""The columns that corrections change."""
 
 
 class Stacked:
@@ -59,6 +68,7 @@ class Catalogue:
         self.shards = tuple(shards)
         self.kind = shards[0].labels.kind if shards else None
         self._starts = list(accumulate((shard.size for shard in shards), initial=0))
+        self.corrections = Corrections()
         self._clock_offsets: Mapping[str, float] = {}
         self._moves: Sequence[Sequence[Path]] = ()
         self.named_zone = next(filter(None, (shard.labels.zone for shard in shards)), None)
@@ -66,13 +76,17 @@ class Catalogue:
         self.zone = self._zone(None)
         """Of every time that it gives. None while all are plain and the user has chosen none."""
 
-    def adjusted(self, settings: Mapping[str, Any]) -> "Catalogue":
-        """The same items under a session's time zone, clock offsets and moved folders."""
+    def adjusted(
+        self, settings: Mapping[str, Any], corrections: Sequence[Correction] = ()
+    ) -> "Catalogue":
+        """The same items under a session's corrections, time zone, clocks and moved folders."""
         twin = copy(self)
         twin._clock_offsets = settings.get("clock_offsets", {})
-        twin._moves = [list(map(stored_path, move)) for move in settings.get("moves", [])]
+        twin._moves = settings.get("moves", [])
         twin.zone = self._zone(settings.get("time_zone"))
-        vars(twin).pop("times", None)
+        twin.corrections = Corrections(corrections, self.source_codes if corrections else None)
+        for name in _CORRECTED if twin.corrections or self.corrections else ("times", "sources"):
+            vars(twin).pop(name, None)
         return twin
 
     def __len__(self) -> int:
@@ -88,25 +102,26 @@ class Catalogue:
         return row
 
     def key(self, row: int) -> str:
-        return self.item_as_imported(row).key
+        shard, place = self._locate(row)
+        return shard.item(place).key
 
     def keys(self, rows: Ints) -> list[str]:
         return [self.key(row) for row in rows.tolist()]
 
     def item_as_imported(self, row: int) -> Item:
         shard, place = self._locate(row)
-        return shard.item(place)
+        code = shard["source"].item(place) if shard.labels.source else -1
+        item = shard.item(place)
+        return replace(item, source=shard.labels.source[code]) if code >= 0 else item
 
     def item(self, row: int) -> Item:
-        item = self.item_as_imported(row)
-        offset = self._clock_offsets.get(item.camera or "", 0)
+        shard, place = self._locate(row)
+        code = self.source_codes.item(row)
+        item = self.corrections.item(shard.item(place), row, self.sources[code], code)
+        offset = self.clock_offset(item, row)
         if item.time and (offset or item.time.tzinfo):
-            time = item.time + timedelta(seconds=offset)
-            item = replace(item, time=self.time_at(seconds(time)) if time.tzinfo else time)
-        for old, new in self._moves:
-            if item.path and item.path.is_relative_to(old):
-                item = replace(item, path=new / item.path.relative_to(old))
-        return item
+            item = replace(item, time=self.plain(item.time + timedelta(seconds=offset)))
+        return replace(item, path=self._moved(item.path)) if item.path and self._moves else item
 
     def thumbnail(self, row: int) -> bytes:
         """A JPEG, or empty bytes for an item without an image."""
@@ -139,6 +154,15 @@ class Catalogue:
     def time_at(self, seconds: float) -> datetime:
         """The plain time, in the session's zone, of a value of `times`."""
         return time_at(seconds, self.zone)
+
+    def plain(self, time: datetime) -> datetime:
+        """In the session's zone."""
+        return self.time_at(seconds(time)) if time.tzinfo else time
+
+    def clock_offset(self, item: Item, row: int) -> float:
+        """The seconds that are added to its time for its camera's clock."""
+        is_final = self.corrections.has_typed_time(row)
+        return 0 if is_final else self._clock_offsets.get(item.camera or "", 0)
 
     def time_range(self) -> tuple[datetime, datetime] | None:
         if np.isnan(self.times).all():
@@ -181,15 +205,23 @@ class Catalogue:
 
     @cached_property
     def roles(self) -> Ints:
-        return self.column("role", np.int8)
+        return self._chosen("role", ROLES)
+
+    @cached_property
+    def searched(self) -> Mask:
+        """False for the items of a source that was taken out of the search."""
+        if not self.corrections.of_sources:
+            return np.ones(len(self), dtype=bool)
+        searched: Mask = np.array([source.searched for source in self.sources])[self.source_codes]
+        return searched
 
     @cached_property
     def in_gallery(self) -> Mask:
-        return np.not_equal(self.roles, ROLES.index("probe"))
+        return np.not_equal(self.roles, ROLES.index("probe")) & self.searched
 
     @cached_property
     def is_probe(self) -> Mask:
-        return np.not_equal(self.roles, ROLES.index("gallery"))
+        return np.not_equal(self.roles, ROLES.index("gallery")) & self.searched
 
     @cached_property
     def probes(self) -> Ints:
@@ -206,13 +238,41 @@ class Catalogue:
 
     @cached_property
     def cameras(self) -> Codes:
-        return self._coded("camera")
+        """An imported camera keeps its code, even if corrections have left it no item."""
+        return self._corrected("camera")
+
+    @cached_property
+    def cameras_in_use(self) -> list[str]:
+        codes, names = self.cameras
+        return list(compress(names, np.bincount(codes + 1, minlength=len(names) + 1)[1:]))
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Corrected, and each with a name of its own."""
+        sources, counts = [], Counter[str]()
+        for code, imported in enumerate(self._imported_sources[1]):
+            source = self.corrections.source(imported, code)
+            counts[source.name] += 1
+            name = source.name + f" ({counts[source.name]})" * (counts[source.name] > 1)
+            path = source.path and str(self._moved(Path(source.path)))
+            sources.append(replace(source, name=name, path=path))
+        return sources
+
+    @property
+    def source_codes(self) -> Ints:
+        """Each row's place in `sources`."""
+        return self._imported_sources[0]
 
     @cached_property
     def tracks(self) -> Codes:
         codes, tracks = self.merged_codes("track")
         names: list[str] = []
         taken: set[str] = set()
+        if self.corrections and tracks:
+            firsts = np.unique(codes, return_index=True)[1][-len(tracks) :]
+            cameras = [*self.cameras.names, None]
+            now = (cameras[code] for code in self.cameras.codes[firsts].tolist())
+            tracks = [(camera, *rest) for camera, (_, *rest) in zip(now, tracks, strict=True)]
         for camera, sequence, id_ in tracks:
             place = camera_name(camera) if camera else sequence or ""
             name = f"{place} track {id_}".lstrip()
@@ -228,23 +288,28 @@ class Catalogue:
     @cached_property
     def sides(self) -> Ints:
         """Places in `SIDES`, so 0 where it is unknown."""
-        return self.column("side", np.int8)
+        return self._chosen("side", SIDES)
 
     @cached_property
     def imported_names(self) -> Codes:
-        return self._coded("identity")
+        return Codes(*self.merged_codes("identity"))
 
     @cached_property
     def truth(self) -> Codes:
-        return self._coded("truth")
+        return self._corrected("truth")
 
     @cached_property
     def times(self) -> Floats:
         """Corrected Unix times; NaN where unknown."""
         offsets = [self._clock_offsets.get(name, 0.0) for name in self.cameras.names]
         times: Floats = self.column("time", np.float64) + np.take([*offsets, 0], self.cameras.codes)
+        if self.corrections.of_sources:
+            times += np.array([source.shift for source in self.sources])[self.source_codes]
         is_plain = ~np.isnan(times) & (self.column("has_offset", np.int8) == 0)
         times[is_plain] = plain_to_unix(times[is_plain], self.zone)
+        for row in self.corrections.retimed(self.source_codes) if self.corrections else ():
+            time = self.item(row).time
+            times[row] = self.seconds(time) if time else np.nan
         return times
 
     @cached_property
@@ -279,6 +344,50 @@ class Catalogue:
     def _by_scene(self) -> "_Lookup":
         return _Lookup(self._scenes)
 
+    @cached_property
+    def _imported_sources(self) -> tuple[Ints, list[Source]]:
+        """Format 1 kept no sources. Its items have one for each recording or camera."""
+        codes, sources = self.merged_codes("source")
+        if not len(old := np.flatnonzero(codes < 0)):
+            return codes, sources
+        camera_codes, cameras = self.merged_codes("camera")
+        track_codes, tracks = self.merged_codes("track")
+        sequences: dict[str | None, int] = {None: 0}
+        of_track = [sequences.setdefault(track[1], len(sequences)) for track in tracks]
+        groups = np.take([*of_track, 0], track_codes[old]) * (len(cameras) + 1) + camera_codes[old]
+        _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+        codes[old] = len(sources) + places
+        for item in map(self.item_as_imported, old[firsts].tolist()):
+            is_filmed = bool(item.tracker_boxes and item.track)
+            name = camera_name(item.camera) if item.camera else "Other items"
+            sources.append(Source(name, "recording" if is_filmed else "other", camera=item.camera))
+        return codes, sources
+
+    def _chosen(self, field: str, choices: Sequence[str | None]) -> Ints:
+        """Each row's place among the choices, as corrected."""
+        places = self.column(field, np.int8)
+        for row, action in self.corrections.of_items.get(field, {}).items():
+            places[row] = choices.index(action.value)
+        return places
+
+    def _corrected(self, field: str) -> Codes:
+        codes, names = self.merged_codes(field)
+        code_of = {None: -1} | {name: code for code, name in enumerate(names)}
+        for code, changes in self.corrections.of_sources.items():
+            if field in changes:
+                codes[self.source_codes == code] = code_of.setdefault(
+                    changes[field], len(code_of) - 1
+                )
+        for row, action in self.corrections.of_items.get(field, {}).items():
+            codes[row] = code_of.setdefault(action.value, len(code_of) - 1)
+        return Codes(codes, [name for name in code_of if name is not None])
+
+    def _moved(self, path: Path) -> Path:
+        for old, new in self._moves:
+            if path.is_relative_to(old):
+                path = new / path.relative_to(old)
+        return path
+
     def _zone(self, chosen: str | None) -> tzinfo | None:
         if name := chosen or self.named_zone:
             return zone_named(name)
@@ -290,9 +399,6 @@ class Catalogue:
 
     def column(self, name: str, dtype: type[np.generic]) -> NDArray[Any]:
         return np.concatenate([shard[name] for shard in self.shards] or [np.empty(0, dtype)])
-
-    def _coded(self, name: str) -> Codes:
-        return Codes(*self.merged_codes(name))
 
     def merged_codes(self, name: str) -> tuple[Ints, list[Any]]:
         """Codes count in order of first appearance, so a later import changes none."""

@@ -15,7 +15,7 @@ from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import Labels
 
 SESSION_SUFFIXES = (".h5", ".hdf5", ".reid")
-_CODED = ("camera", "track", "identity", "truth")
+_CODED = ("camera", "track", "identity", "truth", "encounter", "source")
 _JOINED = (
     *("features", "fingerprint", "key_hash", "role", "time", "scene", "box"),
     *("records", "thumbnails"),
@@ -49,7 +49,7 @@ def is_session(path: Path) -> bool:
 def _as_one_shard(catalogue: Catalogue) -> dict[str, Rows]:
     assert catalogue.kind
     arrays: dict[str, Rows] = {name: Stacked(catalogue.shards, name) for name in _JOINED}
-    arrays["has_offset"] = catalogue.column("has_offset", np.int8)
+    arrays |= {name: catalogue.column(name, np.int8) for name in ("has_offset", "side")}
     labels: dict[str, Any] = {"zone": catalogue.named_zone}
     for name in _CODED:
         arrays[name], labels[name] = catalogue.merged_codes(name)

@@ -10,11 +10,12 @@ import msgspec
 import numpy as np
 import xxhash
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reid_desktop.domain.arrays import Arrays, Ints
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Batch, FeatureKind, Item, Role
+from reid_desktop.domain.items import Batch, FeatureKind, Item, Role, Source
 from reid_desktop.domain.subjects import SIDES
 from reid_desktop.domain.times import seconds
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array
@@ -25,8 +26,8 @@ ROLES: tuple[Role, ...] = get_args(Role)
 Track = tuple[str | None, str | None, str]
 """Camera, sequence and track id."""
 
-Encounter = tuple[str, str | None]
-"""Its name and the identity's. A survey's table may list several animals under one encounter."""
+Encounter = tuple[str, str | None, int]
+"""Its name, the identity's and a hash of its source. A table may list several animals in one."""
 
 
 class Labels(Struct, frozen=True):
@@ -40,9 +41,15 @@ class Labels(Struct, frozen=True):
     zone: str | None = None
     """The first that a time names."""
     encounter: list[Encounter] = []
+    source: list[Source] = []
 
 
-_SINCE_FORMAT_2 = {"has_offset": np.int8(0), "side": np.int8(0), "encounter": np.int32(-1)}
+_SINCE_FORMAT_2 = {
+    "has_offset": np.int8(0),
+    "side": np.int8(0),
+    "encounter": np.int32(-1),
+    "source": np.int32(-1),
+}
 """Columns, each with the value that it has throughout an older file."""
 
 _ENCODER = msgspec.json.Encoder(
@@ -63,12 +70,15 @@ class Shard:
         return self.arrays[self._group + name]
 
     def item(self, row: int) -> Item:
+        """Without its source, which is stored once, among the labels."""
         offsets, records = self._records
         return _DECODER.decode(records[offsets.item(row) : offsets.item(row + 1)])
 
     def with_items(self, items: Sequence[Item]) -> "Shard":
-        """With other keys, paths and extra fields. What has a column of its own must not differ."""
-        arrays = _packed("record", list(map(_ENCODER.encode, items)))
+        """With other keys, paths, sources and extra fields. No other column may differ."""
+        arrays = _packed("record", list(map(_record, items)))
+        arrays["source"], sources = _coded(item.source for item in items)
+        arrays["labels"] = json_array(replace(self.labels, source=sources))
         arrays["key_hash"] = key_hashes(item.key for item in items)
         changed = {self._group + name: array for name, array in arrays.items()}
         return Shard(ChainMap(changed, self.arrays), self._group)  # type: ignore[arg-type]
@@ -90,7 +100,7 @@ class Shard:
 def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
     items = batch.items
     try:
-        records = [_ENCODER.encode(item) for item in items]
+        records = list(map(_record, items))
     except UnicodeEncodeError as error:
         raise ReidError(f"The name {error.object!r} is not valid Unicode text.") from error
     camera, cameras = _coded(item.camera for item in items)
@@ -99,11 +109,12 @@ def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
     track, tracks = _coded(
         None if item.track is None else (item.camera, item.sequence, item.track) for item in items
     )
-    encounter, encounters = _coded(
-        (item.encounter, item.identity) if item.encounter else None for item in items
+    encounter, encounters = _coded(map(_encounter, items))
+    source, sources = _coded(item.source for item in items)
+    zone = next(
+        (i.time.tzname() for i in items if i.time and i.time.tzinfo and not i.unix_time), None
     )
-    zones = (i.time.tzname() for i in items if i.time and i.time.tzinfo and not i.unix_time)
-    labels = Labels(batch.kind, cameras, tracks, identities, truths, next(zones, None), encounters)
+    labels = Labels(batch.kind, cameras, tracks, identities, truths, zone, encounters, sources)
     return {
         "labels": json_array(labels),
         "features": batch.features,
@@ -120,6 +131,7 @@ def shard_arrays(batch: Batch) -> dict[str, NDArray[Any]]:
         "side": np.array([SIDES.index(item.side) for item in items], dtype=np.int8),
         "identity": identity,
         "truth": truth,
+        "source": source,
         **_packed("record", records),
         **_packed("thumbnail", batch.thumbnails),
     }
@@ -131,6 +143,17 @@ def key_hash(key: str) -> int:
 
 def key_hashes(keys: Iterable[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(key_hash, keys), dtype=np.uint64)
+
+
+def _encounter(item: Item) -> Encounter | None:
+    if not item.encounter:
+        return None
+    source = f"{item.source.name} {item.source.path}" if item.source else ""
+    return item.encounter, item.identity, key_hash(source)
+
+
+def _record(item: Item) -> bytes:
+    return _ENCODER.encode(replace(item, source=None))
 
 
 def _scene(item: Item) -> int:

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from reid_desktop.domain.actions import Correct, Correction
 from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.corrections import rewritten
 from reid_desktop.domain.erasure import LogErasure
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.ledger import Ledger
-from reid_desktop.domain.log import Setting
+from reid_desktop.domain.log import FeedbackLog, Setting
 from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.tracks import with_own_boxes
 from reid_desktop.exporters.drafts import discard_drafts
@@ -56,11 +58,17 @@ class _Erasure:
         self._erased[rows] = True
         codes, names = catalogue.imported_names
         imported = {names[code] for code in set(codes[rows].tolist()) - {-1}}
-        blank = Ledger(catalogue.tracks, catalogue.imported_names)
-        self._log = LogErasure(workspace.log, blank, self._erased, imported)
+        blank = Ledger(catalogue.tracks, catalogue.imported_names, catalogue.encounters)
+        self._log = LogErasure(
+            FeedbackLog(rewritten(workspace.log.events, self._on_kept_row)),
+            blank,
+            self._erased,
+            imported,
+        )
         self._changed: dict[int, Item] = {}
         """The items that differ from what was imported, by row."""
         self._part_cut_tracks()
+        self._mentions = _Mentions([], [], "")
         self._take_out_names()
 
     def write(self, progress: Progress) -> tuple[Record, list[Shard]]:
@@ -86,11 +94,34 @@ class _Erasure:
     def _record(self) -> Record:
         old = self._workspace.store.record
         erased = np.union1d(old.erased, np.fromiter(self._marks(), np.uint64))
-        events = [*self._log.events(), *(Setting(*pair) for pair in self._settings().items())]
+        events = [
+            *rewritten(self._log.events(), self._without_names),
+            *(Setting(*pair) for pair in self._settings().items()),
+        ]
         return Record(Header(epoch=self._epoch), events, erased, model=old.model)
 
     def _item(self, row: int) -> Item:
         return self._changed.get(row) or self._catalogue.item_as_imported(row)
+
+    def _on_kept_row(self, action: Correction) -> Correction:
+        """A source's correction is logged on one of its rows, which may be about to go."""
+        if isinstance(action, Correct) or not self._erased[action.row]:
+            return action
+        codes = self._catalogue.source_codes
+        kept = np.flatnonzero((codes == codes[action.row]) & ~self._erased)
+        return replace(action, row=int(kept[0])) if len(kept) else action
+
+    def _without_names(self, action: Correction) -> Correction:
+        if (
+            isinstance(action, Correct)
+            and action.value
+            and action.field not in ("time", "role", "side")
+        ):
+            is_theirs = action.field == "identity" and action.value in self._log.names
+            return replace(
+                action, value=None if is_theirs else self._mentions.taken_out(action.value)
+            )
+        return action
 
     def _part_cut_tracks(self) -> None:
         """An item's boxes can reach across a cut, into those of someone else."""
@@ -110,7 +141,7 @@ class _Erasure:
         misfiled = np.isin(codes, [code for code, name in enumerate(imported) if name in names])
         # A number, or a letter or two, turns up in keys without naming anyone.
         words = [name for name in names if len(name) > 2 and any(map(str.isalpha, name))]
-        in_words = _Mentions(words, others, stand_in)
+        in_words = self._mentions = _Mentions(words, others, stand_in)
         for row in in_words.rows(self._catalogue.shards):
             item = self._item(row)
             if item.path and not self._erased[row] and in_words.taken_out(item.key) != item.key:
@@ -133,6 +164,10 @@ class _Erasure:
             key=cleaned(item.key),
             path=item.path and Path(cleaned(str(item.path))),
             truth=item.truth and cleaned(item.truth),
+            source=item.source
+            and replace(
+                item.source, name=cleaned(item.source.name), path=cleaned(item.source.path)
+            ),
             extra={column: cleaned(cell) for column, cell in item.extra.items()},
         )
 

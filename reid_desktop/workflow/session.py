@@ -27,7 +27,8 @@ from reid_desktop.storage.folder_store import FolderStore, open_store
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import Store
-from reid_desktop.workflow import erase, indexing, merge, settings, training
+from reid_desktop.workflow import corrections, erase, indexing, merge, settings, training
+from reid_desktop.workflow.importing.differences import Difference, apply_differences
 from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
 from reid_desktop.workflow.importing.intake import ImportReport
 from reid_desktop.workflow.learned.embedding import Projection, embed
@@ -127,10 +128,14 @@ class Session:
         source: Path | str,
         *,
         progress: Progress = silent,
+        update: bool = False,
         restore_erased: bool = False,
         **options: Any,
     ) -> ImportReport:
-        """Import what is new in a folder, manifest, feature file or other session."""
+        """Import what is new in a folder, manifest, feature file or other session.
+
+        The report lists how known items differ from it. `update` applies those differences.
+        """
         if is_session(Path(source)):
             with Session.open(source, read_only=True) as other:
                 return merge.absorb(
@@ -141,7 +146,15 @@ class Session:
                     same_model=options.get("same_model", False),
                 )[0]
         job = ImportJob(self.workspace, Path(source), restore_erased=restore_erased, **options)
-        return job.complete(progress)
+        report = job.complete(progress)
+        if update and report.differences:
+            report.notes += self.apply_differences(report.differences)
+        return report
+
+    def apply_differences(self, differences: Iterable[Difference]) -> list[str]:
+        """Returns a note for each identity that a verdict keeps from being put together."""
+        with self.workspace.step() as draft:
+            return apply_differences(draft, differences)
 
     def add_features(
         self,
@@ -170,11 +183,25 @@ class Session:
         """In import order. Items whose role is `both` count as probes and as gallery."""
         return Items(self.workspace.catalogue, self.workspace.catalogue.rows(role))
 
-    def item(self, key: str) -> Item:
-        return self.workspace.catalogue.item(self._row(key))
+    def item(self, key: str, *, as_imported: bool = False) -> Item:
+        catalogue = self.workspace.catalogue
+        return (catalogue.item_as_imported if as_imported else catalogue.item)(self._row(key))
 
     def cameras(self) -> list[str]:
-        return list(self.workspace.catalogue.cameras.names)
+        return self.workspace.catalogue.cameras_in_use
+
+    def sources(self) -> list[corrections.SourceSummary]:
+        return corrections.sources(self.workspace.catalogue)
+
+    def correct(self, keys: Keys, **fields: Any) -> None:
+        """Set these items' `camera`, `time`, `role`, `side`, `truth` or `extra={name: text}`."""
+        with self.workspace.step() as draft:
+            corrections.correct_items(draft, self._rows(keys), fields)
+
+    def correct_source(self, name: str, **fields: Any) -> None:
+        """Set a source's `camera`, `start` or `fps`, or whether it is `searched`."""
+        with self.workspace.step() as draft:
+            corrections.correct_source(draft, name, fields)
 
     def time_range(self) -> tuple[datetime, datetime] | None:
         return self.workspace.catalogue.time_range()

@@ -9,8 +9,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from reid_desktop.domain.actions import Action, Detach, Entry, Finish, Judge, Link, Number, Retract
-from reid_desktop.domain.arrays import Arrays
+from reid_desktop.domain.actions import (
+    Action,
+    Correction,
+    Detach,
+    Entry,
+    Finish,
+    Judge,
+    Link,
+    Number,
+    Retract,
+)
+from reid_desktop.domain.arrays import Arrays, Mask
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.holders import numbering
 from reid_desktop.domain.ledger import Ledger
@@ -44,6 +54,10 @@ class View(ABC):
         """`automatic` ranks by the trained ensemble, if any, and `exact` without the index."""
         tracks = self.ledger.identities.tracks
         return self.learned.scorer(self.catalogue, tracks, automatic, exact, progress)
+
+    def searchable(self) -> Mask:
+        """The gallery and whoever has a name, less the sources that are out of the search."""
+        return self.catalogue.in_gallery | (self.ledger.names.named() & self.catalogue.searched)
 
     def _as_record(self, stored: Record) -> Record:
         """The stored record, brought up to date."""
@@ -157,6 +171,7 @@ class Workspace(View):
             self._revert(Step(tuple(draft.entries)))
             raise
         self.log.append(step)
+        self._adjust_for(step)
 
     def undo(self) -> Step | None:
         if not self.log.done:
@@ -185,6 +200,8 @@ class Workspace(View):
         self.store.append(event)
         self._halfway = True  # After a Ctrl+C here, only the journal is right.
         self._follow(event)
+        if isinstance(event, Undo | Redo):
+            self._adjust_for((self.log.undone if isinstance(event, Undo) else self.log.done)[-1])
         self._halfway = False
 
     def _follow(self, event: Event) -> None:
@@ -201,7 +218,14 @@ class Workspace(View):
         self.learner.relearn_from(self.ledger.first_affected(step.entries))
 
     def _adjust(self) -> None:
-        self.catalogue = self.catalogue.adjusted(self.log.settings)
+        actions = (entry.action for step in self.log.done for entry in step.entries)
+        corrections = [action for action in actions if isinstance(action, Correction)]
+        self.catalogue = self.catalogue.adjusted(self.log.settings, corrections)
+        self.ledger.names.track_names = self.catalogue.tracks.names
+
+    def _adjust_for(self, step: Step) -> None:
+        if any(isinstance(entry.action, Correction) for entry in step.entries):
+            self._adjust()
 
 
 class Draft:

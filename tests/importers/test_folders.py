@@ -197,8 +197,9 @@ def test_a_failed_first_import_leaves_no_session(run, tmp_path):
 def test_a_second_import_says_what_it_could_not_do_as_asked(session, tmp_path):
     pictures(tmp_path, ["north/a/1.jpg", "south/a/1.jpg"])
     session.add(tmp_path / "north")
-    assert "keep their role" in session.add(tmp_path / "north", folders="identity").notes[-1]
-    assert "such as a/1.jpg~2" in session.add(tmp_path / "south").notes[-1]
+    (difference,) = session.add(tmp_path / "north", folders="identity").differences
+    assert str(difference) == "a/1.jpg: identity unknown → a"
+    assert "such as a/1.jpg~2" in session.add(tmp_path / "south").notes[-2]
 
 
 @pytest.mark.parametrize("source", ["photos", "photos/0.jpg"])

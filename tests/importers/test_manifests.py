@@ -156,8 +156,11 @@ def test_a_column_that_only_sounds_like_the_time_costs_no_row(session, add, head
 )
 def test_doubtful_names_are_pointed_out_once(add, first, second, note):
     text = f"path,identity,track\n0.jpg,{first}\n2.jpg,{second}\n"
-    assert [said[: len(note)] for said in add(text).notes] == [note]
-    assert add(f"{text}sub/1.jpg,Sun,2\n").notes == []
+    assert [said[: len(note)] for said in add(text).notes] == [
+        note,
+        "Items without a time: 2 of 2.",
+    ]
+    assert add(f"{text}sub/1.jpg,Sun,2\n").notes == ["Items without a time: 1 of 1."]
 
 
 def test_a_cell_may_be_as_long_as_a_line(add, session):

@@ -198,7 +198,7 @@ class IndexView(QWidget):
 
     def _take_index(self, index: object) -> None:
         catalogue = self.bridge.catalogue
-        self._form.offer_cameras(list(catalogue.cameras.names))
+        self._form.offer_cameras(list(catalogue.cameras_in_use))
         self._choices.setEnabled(len(catalogue) > 0 and self.progress.isHidden())
         self.remove.setVisible(index is not None)
         is_new, self._index = index is not self._index, index

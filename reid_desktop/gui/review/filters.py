@@ -53,7 +53,7 @@ class FilterBar(QWidget):
 
     def _offer(self, times: TimeRange | None) -> None:
         self._times = times
-        self.camera_menu.setEnabled(bool(self._bridge.catalogue.cameras.names))
+        self.camera_menu.setEnabled(bool(self._bridge.catalogue.cameras_in_use))
         self.time_menu.setEnabled(bool(times))
         self._cameras.setVisible(self.camera_menu.isEnabled())
         self._period.setVisible(self.time_menu.isEnabled())
@@ -64,7 +64,7 @@ class FilterBar(QWidget):
         self._option(menu, "&All cameras", everywhere)
         self._option(menu, "All &but the probe's", replace(everywhere, elsewhere=True))
         menu.addSeparator()
-        for name in natsorted(self._bridge.catalogue.cameras.names):
+        for name in natsorted(self._bridge.catalogue.cameras_in_use):
             toggled = replace(everywhere, cameras=self._scope.cameras ^ {name})
             self._option(menu, literal(name), toggled, ticked=name in self._scope.cameras)
 

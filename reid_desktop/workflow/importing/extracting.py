@@ -82,7 +82,7 @@ class PictureImport:
 
     def _is_wanted(self, entry: PendingItem) -> bool:
         if is_known := self._intake.knows(entry.fingerprint):
-            self._intake.count_known(entry.fingerprint)
+            self._intake.count_known(entry.fingerprint, entry.item)
             self._advance(1)
         return not is_known
 

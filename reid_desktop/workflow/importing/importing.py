@@ -18,6 +18,7 @@ from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.dispatch import read_source
 from reid_desktop.importers.source import ImportOptions, ParsedSource, crop_key
 from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.importing.differences import Comparison
 from reid_desktop.workflow.importing.extracting import PictureImport
 from reid_desktop.workflow.importing.given_features import import_features, in_column_order
 from reid_desktop.workflow.importing.intake import ImportReport, Intake, changing_gallery
@@ -98,7 +99,9 @@ class _GalleryJob(Job[T]):
         read = read_source(source, asked)
         if read.features is not None and asked.model:
             raise ReidError(f"{source} brings its own features, so it takes no model.")
+        comparison = Comparison(self.snapshot, {*read.columns, *["role"] * bool(asked.role)})
         with self._taking_in(progress, restore_erased=restore_erased) as intake:
+            intake.on_known = comparison.compare
             intake.report.skipped += read.skipped
             intake.report.notes += read.notes
             if read.features is None:
@@ -109,10 +112,11 @@ class _GalleryJob(Job[T]):
                 if read.feature_names:
                     self._to_remember = {"feature_names": list(read.feature_names)}
         self._time_zone = asked.time_zone
-        if intake.report.known and (asked.folders or asked.role or asked.camera):
-            intake.report.notes.append(
-                "Items that the session had already keep their role, camera and identity."
-            )
+        intake.report.differences = comparison.differences
+        intake.report.notes += comparison.notes()
+        times = Catalogue(self._store.shards).column("time", np.float64)[len(intake.before) :]
+        if untimed := int(np.isnan(times).sum()):
+            intake.report.notes.append(f"Items without a time: {untimed:,} of {len(times):,}.")
         return intake.report
 
     def _add_pictures(

@@ -1,7 +1,7 @@
 """Storing items as they arrive, so that an import that stops can carry on later."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -17,6 +17,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.shard import key_hashes, shard_arrays
 from reid_desktop.storage.stores import Store
+from reid_desktop.workflow.importing.differences import Difference
 from reid_desktop.workflow.importing.erased import is_marked
 from reid_desktop.workflow.learned.models import kind_of
 
@@ -33,6 +34,8 @@ class ImportReport:
     """How many the session had already."""
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    """Between known items and what the source now says of them."""
 
     @property
     def summary(self) -> str:
@@ -64,6 +67,8 @@ class Intake:
         self._store = store
         self.renames = True
         """Whether an item whose key is in use gets another. If not, it is refused."""
+        self.on_known: Callable[[int, Item], None] = lambda row, item: None
+        """Hears of each item that the session has already, with its row."""
         self._renamed: list[str] = []
         self._before = Catalogue(store.shards)
         self._erased = set() if restore_erased else set(store.record.erased.tolist())
@@ -104,15 +109,19 @@ class Intake:
     def knows(self, fingerprint: int) -> bool:
         return fingerprint in self._erased or self._before.row_with(fingerprint) is not None
 
-    def count_known(self, fingerprint: int) -> None:
-        if self._before.row_with(fingerprint) is None:
+    def count_known(self, fingerprint: int, item: Item) -> None:
+        if (row := self._before.row_with(fingerprint)) is None:
             self._refused += 1
         else:
             self.report.known += 1
+            self.on_known(row, item)
 
     def take(self, batch: Batch) -> None:
         fingerprints = np.array(batch.fingerprints, dtype=np.uint64)
-        is_known = self._before.rows_with(fingerprints) >= 0
+        rows = self._before.rows_with(fingerprints)
+        is_known = rows >= 0
+        for place in np.flatnonzero(is_known).tolist():
+            self.on_known(int(rows[place]), batch.items[place])
         is_erased = np.isin(fingerprints, np.fromiter(self._erased, np.uint64))
         if self._erased:
             is_erased |= np.array([is_marked(item, self._erased) for item in batch.items], bool)

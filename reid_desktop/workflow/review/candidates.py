@@ -61,10 +61,10 @@ class Filters:
 
 def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
     """The gallery or named items that no verdict, track or shared frame says anything about."""
-    catalogue, ledger = view.catalogue, view.ledger
+    ledger = view.ledger
     own = ledger.identities.members(probe)
     others = np.concatenate([ledger.judged_different(own), beside(view, own)])
-    allowed = catalogue.in_gallery | ledger.names.named()
+    allowed = view.searchable()
     allowed[own] = False
     allowed[ledger.identities.with_members(others)] = False
     allowed[list(ledger.junk)] = False

@@ -26,6 +26,7 @@ from reid_desktop.domain.actions import (
 )
 from reid_desktop.domain.holders import Parting, naming
 from reid_desktop.domain.names import Held
+from reid_desktop.workflow.corrections import merge_corrections
 from reid_desktop.workflow.review import judging
 from reid_desktop.workflow.review.disputes import objection
 from reid_desktop.workflow.workspace import Draft, View, Workspace
@@ -88,6 +89,7 @@ class _Merge:
                 self._draft.add(entry)
         for held in sorted(self._theirs.ledger.names.held.values()):
             self._take_label(held)
+        merge_corrections(self._draft, self._theirs, self._as_here)
 
     def _is_new(self, entry: Entry) -> bool:
         return entry.id not in self._ledger.applied and entry.id not in self._undone_here

@@ -5,6 +5,9 @@ from msgspec.structs import replace
 
 from reid_desktop.domain.actions import (
     Claim,
+    Correct,
+    Correction,
+    CorrectSource,
     Detach,
     Dispute,
     Finish,
@@ -51,7 +54,7 @@ def settle(draft: Draft, id_: int, *, accept: bool) -> None:
             judging.withdraw(draft, claim.verdict)
         case Name():
             draft.do(naming(ledger, claim.row, claim.name))
-        case Finish():
+        case Finish() | Correct() | CorrectSource():
             draft.do(claim)
         case Gather():
             for item in claim.items:
@@ -62,6 +65,14 @@ def settle(draft: Draft, id_: int, *, accept: bool) -> None:
             judging.separate(draft, part, claim.row, claim.frame)
             if claim.frame is None:
                 draft.do(Judge(claim.row, int(part[0]), "look-alike"))
+
+
+def _corrected_value(view: View, claim: Correction) -> object:
+    corrections = view.catalogue.corrections
+    if isinstance(claim, Correct):
+        ours = corrections.of_items.get(claim.field, {}).get(claim.row)
+        return ours and ours.value
+    return corrections.of_sources.get(view.catalogue.source_codes[claim.row], {}).get(claim.field)
 
 
 def objection(view: View, claim: Claim) -> Contradiction | None:
@@ -83,4 +94,6 @@ def objection(view: View, claim: Claim) -> Contradiction | None:
             leaving, matches = set(claim.items), ledger.holding_together(claim.row)
             across = (r for r in matches if (r.judge.row in leaving) != (r.judge.item in leaving))
             return Contradiction("Here the two parts are one identity.", verdicts_of(view, across))
+        case Correct() | CorrectSource():
+            return Contradiction(f"Here it was corrected to {_corrected_value(view, claim)}.")
     return None

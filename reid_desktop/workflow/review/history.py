@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from reid_desktop.domain.actions import (
     BringBack,
+    Correct,
+    CorrectSource,
     Detach,
     Dispute,
     Entry,
@@ -20,6 +22,7 @@ from reid_desktop.domain.actions import (
     Settle,
     rows_of,
 )
+from reid_desktop.domain.corrections import EXTRA
 from reid_desktop.domain.ledger import Ledger, Ruling
 from reid_desktop.domain.log import Step
 from reid_desktop.domain.verdicts import Decision, Verdict
@@ -112,6 +115,13 @@ def _wording(entry: Entry) -> tuple[str, str]:  # noqa: C901 (one case an action
             return "keep-together", ""
         case Gather():
             return "encounter", ""
+        case Correct():
+            return "correct", f"{action.field.removeprefix(EXTRA)}: {action.value or 'unknown'}"
+        case CorrectSource(field="searched"):
+            return "correct-source", "searched again" if action.value else "out of the search"
+        case CorrectSource():
+            value = "unknown" if action.value is None else action.value
+            return "correct-source", f"{action.field}: {value}"
         case Dispute():
             claim = Entry(entry.id, entry.operator, entry.time, action.claim)
             return "disagree", " ".join(_wording(claim)).strip()

@@ -164,6 +164,6 @@ def _lesson(workspace: Workspace, probe: int, item: int, kind: Kind) -> Lesson |
         return None
     if workspace.catalogue.on_other_side(probe, np.array([item]))[0]:
         return None
-    others = workspace.catalogue.in_gallery | workspace.ledger.names.named()
+    others = workspace.searchable()
     others[identities.members(probe)] = others[item] = False
     return workspace.learned.search.lesson(probe, item, others, is_match=kind == "match")

@@ -111,7 +111,9 @@ class _Means:
         self._similarities = view.scorer().among(self.members)
         junk = self.place_of[list(view.ledger.junk)]
         junk_items = np.bincount(junk[junk >= 0], minlength=len(named))
-        self._is_junk = junk_items == [len(rows) for rows in self.members]
+        searched = self.place_of[view.catalogue.searched]
+        is_searched = np.bincount(searched[searched >= 0], minlength=len(named)) > 0
+        self._is_left_out = (junk_items == [len(rows) for rows in self.members]) | ~is_searched
 
     def identity(self, place: int) -> Identity:
         return described(self._view, self._names[place], self.members[place])
@@ -119,7 +121,7 @@ class _Means:
     def likeness(self, places: Ints) -> Floats:
         """(m, k) cosines under the metric; minus infinity where two cannot be one."""
         scores = self._similarities.of(places)
-        scores[:, self._is_junk] = scores[self._is_junk[places]] = -np.inf
+        scores[:, self._is_left_out] = scores[self._is_left_out[places]] = -np.inf
         for line, place in zip(scores, places.tolist(), strict=True):
             own = self.members[place]
             apart = [own, self._view.ledger.judged_different(own), beside(self._view, own)]
