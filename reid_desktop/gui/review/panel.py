@@ -162,6 +162,10 @@ class ReviewPanel(QWidget):
                 hint="The picture that a crop was cut from.",
                 enabled=lambda: any(s.whole_frame or (s.item and s.item.box) for s in sides),
             ),
+            "adjust": Command(
+                "Brightness and rotation", comparison.toggle_adjustments, ("A",), "tune-variant",
+                hint="A pair of sliders under each large picture.",
+            ),
             "zoom_in": Command("Zoom in", partial(zoom.step, 1), ("+", "="), repeats=True),
             "zoom_out": Command("Zoom out", partial(zoom.step, -1), ("-",), repeats=True),
             "fit": Command("Zoom to fit", zoom.reset, ("0",)),

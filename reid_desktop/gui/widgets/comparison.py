@@ -1,9 +1,10 @@
 """Two items side by side at full size, which zoom and pan together."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from math import ceil
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QImage,
@@ -12,10 +13,12 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
     QPixmap,
+    QPolygonF,
     QResizeEvent,
+    QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QSlider, QWidget
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Box, Item
@@ -23,8 +26,8 @@ from reid_desktop.gui import captions
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import Dispatcher
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, column, row, tooltip
-from reid_desktop.gui.widgets.painting import SMOOTH, fitted, paint_picture
+from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, accessible, column, row, tooltip
+from reid_desktop.gui.widgets.painting import SMOOTH, paint_picture, scaled
 
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25
@@ -66,6 +69,7 @@ class ImageView(QWidget):
         super().__init__(accessibleName=name)
         self.pixmap: QPixmap | None = None
         self._box: Box | None = None
+        self.brightness = self.degrees = 0.0
         self._zoom = zoom
         self._grip = QPointF()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -76,21 +80,41 @@ class ImageView(QWidget):
         self.pixmap, self._box = pixmap, box
         self.update()
 
+    def adjust(self, brightness: float, degrees: float) -> None:
+        """Each unit of `brightness` is about one stop, up or down."""
+        self.brightness, self.degrees = brightness, degrees
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
-            if self._zoom.scale == 1 or not self.pixmap:
+            if not self.pixmap or (self._zoom.scale, self.brightness, self.degrees) == (1, 0, 0):
                 paint_picture(painter, self.rect(), self.pixmap)
             else:
                 painter.fillRect(self.rect(), colours.sunken)
-                painter.drawPixmap(self._place(), self.pixmap, QRectF(self.pixmap.rect()))
+                self._paint_adjusted(painter, self.pixmap)
             if self.pixmap and self._box:
-                place = self._place()
-                scale = place.width() / self.pixmap.width()
-                box = QRectF(*(side * scale for side in self._box)).translated(place.topLeft())
+                outline = self._to_screen().map(QPolygonF(QRectF(*self._box)))
                 for colour, width in ((Qt.GlobalColor.black, 4), (Qt.GlobalColor.yellow, 2)):
                     painter.setPen(QPen(colour, width))
-                    painter.drawRect(box)
+                    painter.drawPolygon(outline)
+
+    def _paint_adjusted(self, painter: QPainter, pixmap: QPixmap) -> None:
+        """Blending a picture with itself bends its tones as a gamma does, and clips none."""
+        modes = QPainter.CompositionMode
+        # Qt aliases when it shrinks by much, and fine stripes would turn into others.
+        wanted = self._to_screen().determinant() ** 0.5 * self.devicePixelRatioF()
+        shown = scaled(pixmap, pixmap.size() * wanted, 1) if wanted < 0.5 else pixmap
+        painter.save()
+        painter.setTransform(self._to_screen())
+        painter.drawPixmap(pixmap.rect(), shown)
+        painter.setCompositionMode(
+            modes.CompositionMode_Screen if self.brightness > 0 else modes.CompositionMode_Multiply
+        )
+        for done in range(ceil(abs(self.brightness))):
+            painter.setOpacity(min(abs(self.brightness) - done, 1))
+            painter.drawPixmap(pixmap.rect(), shown)
+        painter.restore()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom.step(event.angleDelta().y() / 120, self._share(event.position()))
@@ -104,16 +128,53 @@ class ImageView(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()
 
-    def _place(self) -> QRectF:
-        """Where the whole picture lies, which may be far beyond the widget's edges."""
-        place = fitted(self.pixmap.size() if self.pixmap else self.size(), self.rect())
-        middle, size, centre = place.center(), place.size() * self._zoom.scale, self._zoom.centre
-        return QRectF(middle - QPointF(size.width() * centre.x(), size.height() * centre.y()), size)
+    @property
+    def _size(self) -> QSize:
+        return self.pixmap.size() if self.pixmap else self.size()
+
+    def _to_screen(self) -> QTransform:
+        """From the picture's pixels, which may fall far beyond the widget's edges."""
+        size, centre, middle = self._size, self._zoom.centre, QRectF(self.rect()).center()
+        turned = QTransform().rotate(self.degrees).mapRect(QRectF(QPointF(), size.toSizeF()))
+        fit = min(self.width() / turned.width(), self.height() / turned.height())
+        return (
+            QTransform.fromTranslate(middle.x(), middle.y())
+            .rotate(self.degrees)
+            .scale(fit * self._zoom.scale, fit * self._zoom.scale)
+            .translate(-size.width() * centre.x(), -size.height() * centre.y())
+        )
 
     def _share(self, point: QPointF) -> QPointF:
-        place = self._place()
-        offset = point - place.topLeft()
-        return QPointF(offset.x() / place.width(), offset.y() / place.height())
+        pixel = self._to_screen().inverted()[0].map(point)
+        return QPointF(pixel.x() / self._size.width(), pixel.y() / self._size.height())
+
+
+class Adjustments(QWidget):
+    """Sliders for a picture's brightness and rotation. They change only what is shown."""
+
+    def __init__(self, picture: ImageView) -> None:
+        super().__init__()
+        self._picture = picture
+        self.brightness = self._slider(f"Brightness: {picture.accessibleName()}", -20, 40, 2, 10)
+        self.rotation = self._slider(f"Rotation: {picture.accessibleName()}", -180, 180, 5, 90)
+        sun, turn = (IconLabel(name, "muted", 16) for name in ("brightness-6", "rotate-right"))
+        self.setLayout(row(sun, self.brightness, turn, self.rotation, spacing=4))
+
+    def reset(self) -> None:
+        self.brightness.setValue(0)
+        self.rotation.setValue(0)
+
+    def _slider(self, name: str, lowest: int, highest: int, step: int, page: int) -> QSlider:
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setSingleStep(step)
+        slider.setPageStep(page)
+        slider.setRange(lowest, highest)
+        slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        slider.valueChanged.connect(self._apply)
+        return accessible(slider, name)
+
+    def _apply(self) -> None:
+        self._picture.adjust(self.brightness.value() / 10, self.rotation.value())
 
 
 DWELL_MS = 60
@@ -195,6 +256,11 @@ class Comparison(QWidget):
             side.toggle_whole_frame()
         self._arrange()
 
+    def toggle_adjustments(self) -> None:
+        for side in (self.probe, self.selected):
+            side.adjustments.reset()
+            side.adjustments.setVisible(side.adjustments.isHidden())
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
@@ -219,15 +285,16 @@ class ItemView(QWidget):
         self.item: Item | None = None
         self.whole_frame = False
         self.picture = ImageView(role, zoom)
+        self.adjustments = Adjustments(self.picture)
+        self.adjustments.hide()
         self.title = ElidedLabel(role, "heading")
         self._caption = ElidedLabel(look="muted"), ElidedLabel(look="muted")
         self.warning = IconLabel("link-variant-off", "warning", 16)
         self.warning.hide()
         self.loader = OriginalLoader(self)
         self.loader.loaded.connect(self._show_original)
-        self.setLayout(
-            column(row(self.title, self.warning), self.picture, *self._caption, spacing=2)
-        )
+        heading = row(self.title, self.warning)
+        self.setLayout(column(heading, self.picture, self.adjustments, *self._caption, spacing=2))
         bridge.thumbnails.decoded.connect(self._fill_in)
 
     def show_item(self, key: str | None, note: str | None = None) -> None:
@@ -235,6 +302,8 @@ class ItemView(QWidget):
         self.title.setText(f"{self._role} · {note}" if note else self._role)
         if item == self.item:
             return
+        if not (item and self.item and item.key == self.item.key):
+            self.adjustments.reset()
         self.item = item
         texts = captions.two_lines(item) if item else ("", "")
         for line, text in zip(self._caption, texts, strict=True):

@@ -36,8 +36,8 @@ def paint_picture(painter: QPainter, room: QRect, picture: QPixmap | None) -> No
     if picture.isNull():
         paint_no_image(painter, room)
         return
-    scaled = _scaled(picture, room.size(), painter.device().devicePixelRatioF())
-    painter.drawPixmap(fitted(picture.size(), room).topLeft().toPoint(), scaled)
+    shown = scaled(picture, room.size(), painter.device().devicePixelRatioF())
+    painter.drawPixmap(fitted(picture.size(), room).topLeft().toPoint(), shown)
 
 
 def paint_no_image(painter: QPainter, room: QRect) -> None:
@@ -88,14 +88,14 @@ def laid_out(text: str, font: QFont, width: int) -> QStaticText:
     return line
 
 
-def _scaled(picture: QPixmap, room: QSize, ratio: float) -> QPixmap:
-    name, scaled = f"{picture.cacheKey()} {room.width()} {room.height()} {ratio}", QPixmap()
-    if not QPixmapCache.find(name, scaled):
-        scaled = picture.scaled(
+def scaled(picture: QPixmap, room: QSize, ratio: float) -> QPixmap:
+    name, small = f"{picture.cacheKey()} {room.width()} {room.height()} {ratio}", QPixmap()
+    if not QPixmapCache.find(name, small):
+        small = picture.scaled(
             room * ratio,
             Qt.AspectRatioMode.KeepAspectRatio,
             Qt.TransformationMode.SmoothTransformation,
         )
-        scaled.setDevicePixelRatio(ratio)
-        QPixmapCache.insert(name, scaled)
-    return scaled
+        small.setDevicePixelRatio(ratio)
+        QPixmapCache.insert(name, small)
+    return small

@@ -92,7 +92,7 @@ class MenuBar(QMenuBar):
             _fill(review, commands, "- next back find search_for -")
             review.addMenu(filters.camera_menu)
             review.addMenu(filters.time_menu)
-            _fill(view, commands, "enlarge expand whole_frame - zoom_in zoom_out fit -")
+            _fill(view, commands, "enlarge expand whole_frame adjust - zoom_in zoom_out fit -")
             _fill(view, commands, "larger smaller -")
         _fill(review, self._commands, "- disagreements")
         view.addMenu(self._appearance)
