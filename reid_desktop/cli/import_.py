@@ -25,7 +25,16 @@ if TYPE_CHECKING:
 
 SKIPPED_SHOWN = 50
 _FORMATS = ["folder", "image", "market", "veri", "msmt17", "manifest", "mot", "aicity"]
-_FORMATS += ["yolo", "megadetector", "coco", "camtrap", "features"]
+_FORMATS += ["yolo", "megadetector", "coco", "camtrap", "features", "video"]
+
+
+def _recordings(
+    context: click.Context, option: click.Parameter, rows: list[tuple[str, str, str]]
+) -> dict[str, dict[str, str]]:
+    return {
+        Path(name).as_posix(): {k: v for k, v in (("camera", camera), ("start", start)) if v}
+        for name, camera, start in rows
+    }
 
 
 @click.command("import")
@@ -65,13 +74,26 @@ _FORMATS += ["yolo", "megadetector", "coco", "camtrap", "features"]
 @click.option("--per-track", type=int, default=5, show_default=True, help="Crops kept a track.")
 @click.option("--start", metavar="TIME", help="Of frame 1, such as '2026-04-03 14:30'.")
 @click.option("--fps", type=float, help="Frames a second, if the recording does not say.")
+@click.option("--detector", help="For raw video or whole photos: yolox, detr, motion or a file.")
+@click.option(
+    "--subject", type=click.Choice(["people", "vehicles", "animals"]), help="To look for."
+)
+@click.option(
+    "--recording",
+    "recordings",
+    nargs=3,
+    multiple=True,
+    callback=_recordings,
+    metavar="FILE CAMERA START",
+    help="Of one raw recording; '' keeps the guess. May be repeated.",
+)
 @click.option("--features", type=Path, help="A feature file with a row for each of the manifest's.")
 @click.option("--variable", help="Which array of a feature file holds the features.")
 @click.option("--same-model", is_flag=True, help="Take features that look unlike the session's.")
 @click.option("--model", help="An ONNX file, or a name from `models list`.")
 @click.option("--preset", help="How the model wants its pixels; see `models list`.")
 @click.option("--join", is_flag=True, help="Use the built-in descriptor beside the model.")
-@click.option("--scheduler", metavar="ADDRESS", help="Extract features on this Dask cluster.")
+@click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
 @click.option("--update", is_flag=True, help="Apply what differs in items that are known already.")
 @click.option("--restore-erased", is_flag=True, help="Bring back images that were erased.")
 @click.option("--start-from", type=Path, help="A learned model, for a session that is new.")
@@ -88,8 +110,9 @@ def import_(
 ) -> None:
     """Add what is new in SOURCE to SESSION, which is made if need be.
 
-    SOURCE is a folder of images, a data set, a table, a tracker's or detector's output, a feature
-    file, one image or another session. An import that was stopped carries on when it is run again.
+    SOURCE is a folder of images or videos, a data set, a table, a tracker's or detector's output, a
+    feature file, one image or another session. An import that was stopped carries on when it is run
+    again.
     """
     with _questions_as_flags():
         if preview:

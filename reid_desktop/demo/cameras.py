@@ -1,7 +1,9 @@
 """Each camera's scenery and light, and the picture that it takes of a passer-by."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from math import sin
 from random import Random
 
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
@@ -11,6 +13,7 @@ from reid_desktop.demo.people import Colour, Figure, Pen, Person, shade
 WIDTH, HEIGHT = 112, 224
 OVERSAMPLING = 2  # Pillow draws without anti-aliasing.
 SCENE = (8 * WIDTH, 3 * HEIGHT // 2)
+FRAME = (640, SCENE[1])
 HORIZON = SCENE[1] // 2
 
 
@@ -33,7 +36,19 @@ class Camera:
         if poorly:
             picture = _sunlit_in_part(picture, rng)
         warmth = rng.uniform(-0.1, 0.1)
-        exposure, weather = rng.uniform(0.8, 1.16), (1 + warmth, 1, 1 - warmth)
+        return self._exposed(picture, rng.uniform(0.8, 1.16), warmth)
+
+    def frame(self, walkers: Iterable[tuple[Person, float, bool]]) -> Image.Image:
+        """Of a video. Each walker has come a share of the way across, perhaps leftwards."""
+        picture = self._scene.crop((0, 0, *FRAME))
+        for person, way, leftwards in walkers:
+            figure = _walking(person, sin(way * 32), leftwards)
+            left = (1 - way if leftwards else way) * (FRAME[0] + WIDTH) - WIDTH
+            picture.paste(figure, (round(left), FRAME[1] - HEIGHT - 16), figure)
+        return self._exposed(picture, 1, 0)
+
+    def _exposed(self, picture: Image.Image, exposure: float, warmth: float) -> Image.Image:
+        weather = (1 + warmth, 1, 1 - warmth)
         gains = [exposure * gain * tint for gain, tint in zip(self.light, weather, strict=True)]
         red, green, blue = (gain * (1 - self.haze / 255) for gain in gains)
         matrix = (red, 0, 0, self.haze, 0, green, 0, self.haze, 0, 0, blue, self.haze)
@@ -77,6 +92,15 @@ def _pose(person: Person, rng: Random, poorly: bool) -> Image.Image:
     canvas.ellipse((x - 26 * unit, y + 171 * unit, x + 26 * unit, y + 184 * unit), (0, 0, 0, 60))
     pen = Pen(canvas, (x, y), (rng.choice([-1, 1]) * unit * 1.08, unit), rng.uniform(-0.02, 0.04))
     Figure(pen, person, rng.random() < 0.4, turn=rng.random(), stride=rng.uniform(-1, 1)).draw()
+    return _rounded(layer.reduce(OVERSAMPLING))
+
+
+def _walking(person: Person, stride: float, leftwards: bool) -> Image.Image:
+    layer = Image.new("RGBA", (WIDTH * OVERSAMPLING, HEIGHT * OVERSAMPLING))
+    unit = layer.height / 200
+    scale = (-unit if leftwards else unit, unit)
+    pen = Pen(ImageDraw.Draw(layer), (layer.width / 2, 10 * unit), scale, 0.02)
+    Figure(pen, person, from_behind=False, turn=1, stride=stride).draw()
     return _rounded(layer.reduce(OVERSAMPLING))
 
 

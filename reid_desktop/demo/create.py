@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
@@ -70,13 +70,26 @@ def demo_folder() -> Path:
 def create_demo(folder: Path, people: int = PEOPLE, progress: Progress = silent) -> Path:
     """The path of the demo session in `folder`. One that is already there keeps its verdicts."""
     path = folder / "Demo.reid"
-    if path.exists():
-        return path
-    manifest = draw_crowd(folder / "synthetic-people", people, progress)
+    if not path.exists():
+        _create(path, draw_crowd(folder / "synthetic-people", people, progress), progress)
+    return path
+
+
+def create_video_demo(folder: Path, progress: Progress = silent) -> Path:
+    """The same from synthetic recordings, which need no model: their cameras are fixed."""
+    from reid_desktop.demo.recordings import film_crowd
+
+    path, recordings = folder / "Video demo.reid", folder / "synthetic-recordings"
+    if not path.exists():
+        film_crowd(recordings, progress)
+        _create(path, recordings, progress, detector="motion")
+    return path
+
+
+def _create(path: Path, source: Path, progress: Progress, **options: Any) -> None:
     # Built aside, so that a cancelled demo is never taken for a whole one.
-    with file_errors("write", path), TemporaryDirectory(dir=folder) as aside:
+    with file_errors("write", path), TemporaryDirectory(dir=path.parent) as aside:
         draft = Path(aside) / path.name
         with Session.create(draft) as session:
-            session.add(manifest, progress=progress)
+            session.add(source, progress=progress, **options)
         draft.rename(path)
-    return path

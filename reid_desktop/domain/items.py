@@ -26,6 +26,10 @@ class Box(NamedTuple):
     height: int
 
 
+def crop_key(name: str, box: Box | None) -> str:
+    return name if box is None else f"{name}@{box.x},{box.y},{box.width},{box.height}"
+
+
 class Source(Struct, frozen=True, omit_defaults=True):
     """One imported recording, folder, table or picture."""
 

@@ -17,7 +17,7 @@ from reid_desktop.features.files import MEGABYTE, file_sha256
 @dataclass(frozen=True)
 class Published:
     name: str
-    """Also the name of its preset."""
+    """Also the name of its preset, if it describes crops."""
     subject: str
     repository: str
     file: str
@@ -28,6 +28,8 @@ class Published:
     """Of `file` at that revision."""
     builder: str | None = None
     """Where `file` holds only weights: the module of `features` whose `build` makes the model."""
+    detects: bool = False
+    """Whether it finds subjects in a picture, rather than describing a crop."""
 
     @property
     def folder(self) -> Path:
@@ -60,6 +62,29 @@ PUBLISHED = {
             revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
             sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
             builder="dinov2",
+        ),
+        Published(
+            "yolox",
+            "finds people, vehicles and some animals",
+            "opencv/object_detection_yolox",
+            "object_detection_yolox_2022nov.onnx",
+            36,
+            "Apache-2.0",
+            revision="78c368f74ce73ee28fc7a1be418a598c71b58b52",
+            sha256="c5c2d13e59ae883e6af3b45daea64af4833a4951c92d116ec270d9ddbe998063",
+            detects=True,
+        ),
+        Published(
+            "detr",
+            "the same, slowly and thoroughly",
+            "facebook/detr-resnet-50",
+            "model.safetensors",
+            167,
+            "Apache-2.0",
+            revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+            sha256="830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+            builder="detr",
+            detects=True,
         ),
     )
 }

@@ -3,17 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import xxhash
 from msgspec.structs import replace
 from PIL import Image
 
 from reid_desktop.domain.arrays import Floats
-from reid_desktop.domain.items import FeatureKind, Item
+from reid_desktop.domain.items import Batch, FeatureKind, Item, crop_key
 from reid_desktop.features import descriptor, images
 from reid_desktop.features.files import Unreadable
 from reid_desktop.features.network import DeepModel
+
+if TYPE_CHECKING:  # OpenCV is slow to load, and most imports do without it.
+    from reid_desktop.features.detection import Detector
 
 
 class PendingItem(NamedTuple):
@@ -42,6 +46,10 @@ class Extracted:
     features: Floats = field(default_factory=lambda: np.empty((0, 0), np.float16))
     failures: list[Failure] = field(default_factory=list)
 
+    def batch(self, kind: FeatureKind) -> Batch:
+        _, items, fingerprints = zip(*self.entries, strict=True)
+        return Batch(kind, items, fingerprints, self.features, self.thumbnails)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -49,6 +57,8 @@ class Recipe:
 
     model: DeepModel | None = None
     built_in: bool = True
+    detector: "Detector | None" = None
+    """What boxes the subjects of a photo that comes without a box."""
 
     @property
     def kind(self) -> FeatureKind:
@@ -72,7 +82,7 @@ def extract(recipe: Recipe, pictures: Sequence[SourceImage]) -> Extracted:
     enough = max([images.THUMBNAIL_SIDE, *map(max, sizes)])
     done, resized = Extracted(), []
     for picture in pictures:
-        for entry, crop in _crops(picture, enough, done.failures):
+        for entry, crop in _crops(picture, enough, done.failures, recipe.detector):
             done.entries.append(entry)
             done.thumbnails.append(images.thumbnail(crop))
             resized.append([crop.resize(size, Image.Resampling.BILINEAR) for size in sizes])
@@ -106,7 +116,7 @@ def check_preset(model: DeepModel, pictures: Sequence[SourceImage]) -> None:
 
 
 def _crops(
-    picture: SourceImage, enough: int, failures: list[Failure]
+    picture: SourceImage, enough: int, failures: list[Failure], detector: "Detector | None" = None
 ) -> Iterator[tuple[PendingItem, Image.Image]]:
     content, entries = picture
     if not isinstance(content, bytes):
@@ -114,12 +124,14 @@ def _crops(
         return
     path = entries[0].item.path
     assert path
-    has_boxes = any(entry.item.box for entry in entries)
+    has_boxes = detector or any(entry.item.box for entry in entries)
     try:
         image, taken = images.decode(content, path, None if has_boxes else enough)
     except Unreadable as error:
         failures += (Failure(entry, error.reason) for entry in entries)
         return
+    if detector:
+        entries = _boxed(entries, image, detector, failures)
     for entry in entries:
         try:
             crop, box = images.crop(image, entry.item.box, path)
@@ -128,3 +140,24 @@ def _crops(
         else:
             item = replace(entry.item, box=box, time=entry.item.time or taken)
             yield entry._replace(item=item), crop
+
+
+def _boxed(
+    entries: list[PendingItem], image: Image.Image, detector: "Detector", failures: list[Failure]
+) -> list[PendingItem]:
+    """The first box takes the photo's fingerprint, so that no detector is run on it again."""
+    boxed = [entry for entry in entries if entry.item.box]
+    whole = [entry for entry in entries if not entry.item.box]
+    boxes = detector.subjects(np.asarray(image)) if whole else []
+    for entry in whole:
+        row, item, fingerprint = entry
+        if not boxes:
+            failures.append(Failure(entry, f"no {detector.subject} were found in it"))
+        # A name that was given for the photo is not that of whoever stands behind.
+        is_of_one = item.identity or item.truth or item.track or item.encounter
+        for number, box in enumerate(boxes[:1] if is_of_one else boxes):
+            own = (
+                xxhash.xxh3_64_intdigest(str(box).encode(), fingerprint) if number else fingerprint
+            )
+            boxed.append(PendingItem(row, replace(item, key=crop_key(item.key, box), box=box), own))
+    return boxed

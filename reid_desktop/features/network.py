@@ -114,8 +114,7 @@ class _Network:
         filled = pixels if len(pixels) == size else np.resize(pixels, (size, *pixels.shape[1:]))
         planes = filled.transpose(0, 3, 1, 2).astype(np.float32, order="C")
         if not preset.raw:
-            planes -= _IMAGENET_MEAN
-            planes /= _IMAGENET_DEVIATION
+            planes = imagenet_scaled(planes)
         feed = {self._input.name: planes.astype(_INPUT_TYPES[self._input.type], copy=False)}
         with self._turn, self._failures(f"it does not run under the preset {preset.name}"):
             output = np.atleast_2d(self._session.run([self._output], feed)[0])
@@ -141,6 +140,11 @@ def _network(path: Path, sha256: str) -> _Network:
     return _Network(path)
 
 
+def imagenet_scaled(planes: Floats) -> Floats:
+    """(n, 3, H, W) RGB from 0 to 255, on ImageNet's scale."""
+    return (planes - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+
+
 def accelerators() -> list[str]:
     """The graphics cards' providers that this installation has."""
     return [name for name in _ACCELERATORS if name in _runtime().get_available_providers()]
@@ -154,13 +158,13 @@ def _runtime() -> Any:
     return onnxruntime
 
 
-def start_session(path: Path) -> Any:
+def start_session(model: Path | bytes) -> Any:
     onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Each core runs a batch of its own.
     options.log_severity_level = 4
     providers = [*accelerators(), "CPUExecutionProvider"]
-    return onnxruntime.InferenceSession(path, options, providers=providers)
+    return onnxruntime.InferenceSession(model, options, providers=providers)
 
 
 def _feature_output(outputs: list[Any]) -> str:

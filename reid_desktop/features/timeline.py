@@ -4,8 +4,9 @@ from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from math import isqrt
 from pathlib import Path
 from typing import TypeAlias
 
@@ -41,32 +42,42 @@ class Timeline:
     """Width and height, upright."""
     rate: float
     """Frames a second, between pauses."""
-    created: str | None
-    """What the container says. It may be the time of an export."""
 
-    @property
+    @cached_property
     def times(self) -> Floats:
         """The timestamps in showing order. A damaged packet has one, and may give no frame."""
         return np.sort(self.by_packet[self.by_packet >= 0])
 
-    @property
+    @cached_property
     def duration(self) -> float:
         return float(self.by_packet.max()) + 1 / self.rate
 
+    @property
+    def key_times(self) -> Floats:
+        return self.by_packet[self.keyframes[:, 0]]
+
     def segments(self, frames: int) -> list[tuple[float, float]]:
-        """Periods of at least this many frames that cover the video, cut at keyframes if it can."""
-        cuts, last = [0.0], 0
-        for packet in self.keyframes[:, 0].tolist():
-            is_later = self.by_packet[packet] > cuts[-1]
-            if is_later and min(packet - last, 2 * (len(self.by_packet) - packet)) >= frames:
-                cuts.append(float(self.by_packet[packet]))
-                last = packet
-        return list(pairwise([*cuts, np.inf]))
+        """Periods that cover the video, of about this many frames where its keyframes allow."""
+        times = self.times
+        starts = [0]
+        for place in [*times.searchsorted(self.key_times).tolist(), len(times)]:
+            # A cut between keyframes makes a worker decode frames that it has no use for.
+            parts = isqrt(max(place - starts[-1], 0) // frames)
+            starts += np.linspace(starts[-1], place, parts + 1, dtype=int)[1:].tolist()
+        inner = np.unique(times[[place for place in starts if place < len(times)]])
+        return list(pairwise([0.0, *inner[inner > 0].tolist(), np.inf]))
 
 
 def read_timeline(path: Path) -> Timeline:
     with reading(path) as size:
         return _read_timeline(path.absolute(), size, path.stat().st_mtime_ns)
+
+
+def read_header(path: Path) -> tuple[float | None, str | None]:
+    """The seconds that it lasts and when it was made, as far as the container says."""
+    with open_container(path) as container:
+        duration = container.duration and max(container.duration, 0) / av.time_base
+        return duration or None, container.metadata.get("creation_time")
 
 
 def open_container(path: Path) -> InputContainer:
@@ -122,7 +133,6 @@ def _read_timeline(path: Path, size: int, modified: int) -> Timeline:
         step = 1 / float(stream.cctx.framerate or stream.average_rate or _USUAL_RATE)
         unordered = container.format.name in _STORES_NO_SHOWING_ORDER or np.isnan(shown).any()
         shuffled = bool(unordered and stream.cctx.has_b_frames)
-        created = container.metadata.get("creation_time")
     if np.isnan(stored).all():  # A raw stream says only how long each frame lasts.
         stored = np.cumsum(np.where(lengths > 0, lengths, step))
     stored = _filled(stored, step)
@@ -131,7 +141,7 @@ def _read_timeline(path: Path, size: int, modified: int) -> Timeline:
     steps = np.diff(np.unique(times))
     upright = (first.height, first.width) if first.rotation % 180 else (first.width, first.height)
     rate = 1 / float(np.median(steps) if len(steps) else step)
-    return Timeline(times, shuffled, np.reshape(keyframes, (-1, 3)), upright, rate, created)
+    return Timeline(times, shuffled, np.reshape(keyframes, (-1, 3)), upright, rate)
 
 
 def _filled(times: Floats, step: float) -> Floats:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import av
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 from PIL import Image
 
 from reid_desktop.domain.arrays import Floats
@@ -37,8 +38,12 @@ class Frame(NamedTuple):
 
     def image(self) -> Image.Image:
         """Upright RGB."""
-        image = Image.fromarray(self.decoded.to_ndarray(format="rgb24"))
-        return image.rotate(self.decoded.rotation, expand=True)
+        return Image.fromarray(self.pixels())
+
+    def pixels(self) -> NDArray[np.uint8]:
+        """(H, W, 3) upright RGB."""
+        stored = self.decoded.to_ndarray(format="rgb24")
+        return np.ascontiguousarray(np.rot90(stored, round(self.decoded.rotation / 90)), np.uint8)
 
 
 class Video:
@@ -47,7 +52,7 @@ class Video:
     def __init__(self, path: Path) -> None:
         self.path, self.timeline = path, read_timeline(path)
         self._container = open_container(path)
-        self._key_times = self.timeline.by_packet[self.timeline.keyframes[:, 0]]
+        self._key_times = self.timeline.key_times
         self._showing: Frame | None = None
         self._next: Frame | None = None
         self._following: Iterator[Frame] = iter(())
@@ -192,5 +197,5 @@ def _is_sound_keyframe(frame: av.VideoFrame) -> bool:
     return frame.key_frame and not frame.is_corrupt
 
 
-def _pixels(jpeg: bytes) -> np.typing.NDArray[np.int16]:
+def _pixels(jpeg: bytes) -> NDArray[np.int16]:
     return np.asarray(Image.open(io.BytesIO(jpeg)), np.int16)

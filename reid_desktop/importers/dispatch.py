@@ -16,6 +16,7 @@ from reid_desktop.importers.columns import Columns, header_row
 from reid_desktop.importers.detections import read_json
 from reid_desktop.importers.feature_files import ARRAY_SUFFIXES, read_feature_file, read_features
 from reid_desktop.importers.feature_tables import read_feature_table
+from reid_desktop.importers.footage import read_footage
 from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.refusals import check_table, refuse_file
 from reid_desktop.importers.selection import require_classes
@@ -30,7 +31,7 @@ from reid_desktop.importers.table import Table, text_table
 from reid_desktop.importers.workbook import WORKBOOK_SUFFIXES, workbook_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
-_OF_EITHER = ("mot", "aicity", "yolo", "camtrap")
+_OF_EITHER = ("video", "mot", "aicity", "yolo", "camtrap")
 _OF_FOLDERS = ("folder", "market", "veri", "msmt17", *_OF_EITHER)
 _OF_FILES = ("image", "manifest", "megadetector", "coco", "features", *_OF_EITHER)
 _LAYOUTS = (datasets.MARKET, datasets.VERI)
@@ -46,7 +47,7 @@ def read_source(path: Path, options: ImportOptions) -> ParsedSource:
     if options.features and source.format != "manifest":
         raise ReidError(f"Features go with a manifest that lists their rows, and {path} is none.")
     require_classes(options, source.classes, path)
-    if not source.items and not source.skipped:
+    if not (source.items or source.footage or source.skipped):
         raise ReidError(" ".join([f"{path} holds nothing to import.", *source.notes]))
     return _with_overrides(source, path, options)
 
@@ -54,6 +55,10 @@ def read_source(path: Path, options: ImportOptions) -> ParsedSource:
 def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
     format = options.format or ("folder" if options.folders else None)
     _require_among(format, _OF_FOLDERS, root, "a folder")
+    if options.format == "video" or (options.detector and not options.format):
+        listing = folder.list_folder(root)
+        if listing.videos or options.format:
+            return _read_recordings(root, listing, options)
     if format == "msmt17" or (not format and datasets.is_msmt17(root)):
         return datasets.read_msmt17(root, options)
     if format == "camtrap" or (not format and is_camtrap(root)):
@@ -64,6 +69,10 @@ def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
         return _joined([_read_table(text_table(path, options.encoding), options) for path in files])
     if format in ("mot", "aicity", "yolo"):
         raise Unreadable(root, f"it holds no {format} boxes with their frames; import their file")
+    return _read_images(root, format, options)
+
+
+def _read_images(root: Path, format: Format | None, options: ImportOptions) -> ParsedSource:
     layouts = [layout for layout in _LAYOUTS if format in (layout.format, None)]
     for layout in layouts:
         if layout.is_root(root):
@@ -72,7 +81,18 @@ def _read_folder(root: Path, options: ImportOptions) -> ParsedSource:
     for layout in layouts:
         if format or layout.names_all(listing):
             return layout.read(root, listing)
+    if not options.format and len(listing.videos) > len(listing.images):
+        return _read_recordings(root, listing, options)
     return folder.read_folder(root, listing, options)
+
+
+def _read_recordings(root: Path, listing: folder.Listing, options: ImportOptions) -> ParsedSource:
+    """Photos among them are boxed too, by a detector that can."""
+    if options.folders == "identity":
+        raise ReidError("A recording may show anyone, so its folder cannot name an identity.")
+    source = read_footage(root, listing.videos, options)
+    photos = folder.read_folder(root, listing, options).items
+    return replace(source, items=photos, skipped=listing.skipped + source.skipped)
 
 
 def _read_file(path: Path, options: ImportOptions) -> ParsedSource:
@@ -82,10 +102,8 @@ def _read_file(path: Path, options: ImportOptions) -> ParsedSource:
         return folder.read_image(path, options)
     if suffix in ARRAY_SUFFIXES:
         return read_feature_file(path, options)
-    if is_video(path):
-        raise Unreadable(
-            path, "a video needs boxes; import the tracker's output, with it as frames"
-        )
+    if format == "video" or (not format and is_video(path)):
+        return read_footage(path.parent, [path.name], options)
     if format in ("megadetector", "coco") or suffix == ".json":
         return read_json(path, options)
     if format == "camtrap" or (not format and not options.columns and is_camtrap(path)):

@@ -8,14 +8,13 @@ from pathlib import Path
 from natsort import natsort_keygen
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Item, Skipped
+from reid_desktop.domain.items import Item, Skipped, crop_key
 from reid_desktop.domain.values import identity_named, label
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.importers.source import (
     ImportOptions,
     LazyItems,
     ParsedSource,
-    crop_key,
     pixel_box,
 )
 
@@ -29,6 +28,7 @@ class Listing:
     """The files under a folder, as relative POSIX paths in natural order."""
 
     images: list[str] = field(default_factory=list)
+    videos: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -49,7 +49,7 @@ def list_folder(root: Path) -> Listing:
         elif lower.endswith(_UNSUPPORTED):
             listing.skipped.append(Skipped(name, "this format is not supported; save it as JPEG"))
         elif lower.endswith(VIDEO_SUFFIXES):
-            listing.skipped.append(Skipped(name, "a video is imported with its tracker output"))
+            listing.videos.append(name)
         else:
             listing.others.append(name)
     return listing
@@ -70,7 +70,8 @@ def read_folder(root: Path, listing: Listing, options: ImportOptions) -> ParsedS
     if options.folders is None and any("/" in name for name in listing.images):
         notes.append("Subfolder names are not used unless you say they are identities or cameras.")
     items = LazyItems(len(listing.images), item)
-    return ParsedSource("folder", items, skipped=listing.skipped, notes=notes)
+    videos = [Skipped(name, "choose a detector to search videos too") for name in listing.videos]
+    return ParsedSource("folder", items, skipped=listing.skipped + videos, notes=notes)
 
 
 def read_image(path: Path, options: ImportOptions) -> ParsedSource:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Item, Role, Skipped
+from reid_desktop.domain.items import Item, Role, Skipped, crop_key
 from reid_desktop.domain.subjects import side_named
 from reid_desktop.domain.times import UNIX
 from reid_desktop.domain.values import identity_named, label
@@ -23,7 +23,6 @@ from reid_desktop.importers.source import (
     ImportOptions,
     OptionNeeded,
     ParsedSource,
-    crop_key,
     packed,
 )
 from reid_desktop.importers.table import Row

@@ -12,6 +12,7 @@ import msgspec
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import MAX_ITEMS, Box, Item, Role, Skipped
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.domain.times import zone_named
 
 Format = Literal[
@@ -28,6 +29,7 @@ Format = Literal[
     "coco",
     "camtrap",
     "features",
+    "video",
 ]
 BoxFormat = Literal["sizes", "corners", "centres"]
 Folders = Literal["identity", "camera"]
@@ -62,6 +64,11 @@ class ImportOptions:
     start: datetime | str | None = None
     fps: float | None = None
 
+    detector: Path | str | None = None
+    subject: Subject | None = None
+    recordings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By a raw recording's path in the source: its `camera`, its `start`, or both."""
+
     features: Path | str | None = None
     variable: str | None = None
     images: Path | str | None = None
@@ -82,6 +89,7 @@ class ImportOptions:
     def __post_init__(self) -> None:
         _check_choice("format", self.format, get_args(Format))
         _check_choice("role", self.role, get_args(Role))
+        _check_choice("subject", self.subject, get_args(Subject))
         _check_choice("folders", self.folders, get_args(Folders))
         _check_choice("date_order", self.date_order, get_args(DateOrder))
         _check_choice("first_frame", self.first_frame, (0, 1))
@@ -106,6 +114,21 @@ def _check_choice(option: str, value: object, choices: Sequence[object]) -> None
 
 
 @dataclass(frozen=True)
+class Footage:
+    """A raw recording, in which a detector has yet to find the items."""
+
+    name: str
+    """Its path in the source."""
+    path: Path
+    camera: str
+    camera_is_guess: bool
+    start: datetime | None
+    start_guessed_from: str | None
+    """Its 'name' or its 'container'."""
+    duration: float | None
+
+
+@dataclass(frozen=True)
 class ParsedSource:
     format: Format | Literal["session"]
     items: Sequence[Item]
@@ -123,6 +146,7 @@ class ParsedSource:
     """The headers of the features, unless they only count the columns."""
     named: bool = True
     """False if the keys were made up, as for a bare array."""
+    footage: Sequence[Footage] = ()
 
 
 class OptionNeeded(ReidError):
@@ -186,7 +210,3 @@ def pixel_box(x: float, y: float, width: float, height: float) -> Box:
     if box.width <= 0 or box.height <= 0:
         raise ValueError(f"the box has no area (width {width:g}, height {height:g})")
     return box
-
-
-def crop_key(name: str, box: Box | None) -> str:
-    return name if box is None else f"{name}@{box.x},{box.y},{box.width},{box.height}"

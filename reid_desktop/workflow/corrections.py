@@ -17,6 +17,7 @@ from reid_desktop.domain.items import Role, Source
 from reid_desktop.domain.subjects import side_named
 from reid_desktop.domain.values import as_name, as_time, label
 from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.scans import empty_recordings
 from reid_desktop.workflow.workspace import Draft, View
 
 Place = tuple[str, int, str]
@@ -49,11 +50,16 @@ class SourceSummary:
         return f"{self.start:%Y-%m-%d %H:%M:%S}{guessed}" if self.start else ""
 
 
-def sources(catalogue: Catalogue) -> list[SourceSummary]:
-    """In the order of their import."""
+def sources(view: View) -> list[SourceSummary]:
+    """In the order of their import, and then the recordings in which nobody was found."""
+    catalogue = view.catalogue
     codes = catalogue.source_codes
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return [_summary(catalogue, *pair) for pair in zip(catalogue.sources, groups, strict=False)]
+    filled = [_summary(catalogue, *pair) for pair in zip(catalogue.sources, groups, strict=False)]
+    return filled + [
+        SourceSummary(one, [one.camera or ""], one.start and catalogue.plain(one.start), 0, 0, 0)
+        for one in empty_recordings(view.log.settings)
+    ]
 
 
 def correct_items(draft: Draft, rows: Ints, fields: Mapping[str, Any]) -> None:

@@ -21,7 +21,7 @@ from reid_desktop.domain.tracks import with_own_boxes
 from reid_desktop.exporters.drafts import discard_drafts
 from reid_desktop.storage.record import Header, Record
 from reid_desktop.storage.shard import Shard, shard_arrays
-from reid_desktop.workflow.importing.erased import box_marks, track_mark
+from reid_desktop.workflow.importing.erased import box_marks, place_marks, track_mark
 from reid_desktop.workflow.importing.intake import changing_gallery
 from reid_desktop.workflow.originals import delete_pasted, moves_in_use, pasted_outside
 from reid_desktop.workflow.workspace import Workspace
@@ -177,6 +177,7 @@ class _Erasure:
         is_whole = ~np.isin(codes[self._rows], codes[~self._erased]) & (codes[self._rows] >= 0)
         for row, whole in zip(self._rows.tolist(), is_whole.tolist(), strict=True):
             yield from box_marks(item := self._item(row))
+            yield from place_marks(item)
             if whole:
                 yield track_mark(item)
 

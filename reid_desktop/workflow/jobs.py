@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
+from threading import get_ident
 from typing import ClassVar, Generic, TypeVar
 
 from reid_desktop.domain.errors import ReidError
@@ -61,9 +62,11 @@ class Job(ABC, Generic[T]):
     changes_session: ClassVar[bool] = True
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self._workspace, self._thread = workspace, get_ident()
         self.snapshot = Snapshot(workspace)
         self._outcome: Future[T] = Future()
+        self.beside_review: Callable[[Callable[[], None]], None] | None = None
+        """From whoever runs it on another thread: makes a change on the session's, and waits."""
 
     def run(self, progress: Progress = silent) -> None:
         """Whatever stops the work is raised by `commit`, which must first tidy up."""
@@ -96,6 +99,13 @@ class Job(ABC, Generic[T]):
     @abstractmethod
     def _work(self, progress: Progress) -> T:
         """The long part. It reads the snapshot, and never the workspace."""
+
+    def _meanwhile(self, change: Callable[[], None]) -> None:
+        """From `_work`: make part of the result count before the end."""
+        if self.beside_review:
+            self.beside_review(change)
+        elif get_ident() == self._thread:
+            change()
 
     def _keep(self, result: T) -> None:
         """Make the result count."""

@@ -191,7 +191,7 @@ class Session:
         return self.workspace.catalogue.cameras_in_use
 
     def sources(self) -> list[corrections.SourceSummary]:
-        return corrections.sources(self.workspace.catalogue)
+        return corrections.sources(self.workspace)
 
     def correct(self, keys: Keys, **fields: Any) -> None:
         """Set these items' `camera`, `time`, `role`, `side`, `truth` or `extra={name: text}`."""

@@ -29,6 +29,7 @@ class Bridge(Worker):
     """There is a new `catalogue`, after an import, a merge or an erasure. `changed` follows."""
     writing = Signal()
     """A change is queued, and counts in `unsaved` until `changed`. A read from now on sees it."""
+    _job_changed_session = Signal()
 
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -43,6 +44,7 @@ class Bridge(Worker):
         self._numbers = count()
         self._uncommitted: set[Job[Any]] = set()
         self._newest_read: dict[Hashable, int] = {}
+        self._job_changed_session.connect(self._announce)
 
     @property
     def idle(self) -> bool:
@@ -124,6 +126,7 @@ class Bridge(Worker):
         def run(progress: Progress) -> Job[T]:
             job = prepared.result()
             self._uncommitted.add(job)
+            job.beside_review = self._change_for_job
             job.run(progress)
             return job
 
@@ -136,6 +139,15 @@ class Bridge(Worker):
                 self._dispatcher.deliver(self._owner.submit(job.commit), answer)
 
         return self.background(title, run, commit, on_error)
+
+    def _change_for_job(self, change: Callable[[], None]) -> None:
+        """On a job's thread. It must not wait for the GUI thread, which may be waiting for it."""
+        self._owner.submit(change).result()
+        self._job_changed_session.emit()
+
+    def _announce(self) -> None:
+        if not self._closed:
+            self.call(lambda _: None)
 
     def query(
         self,

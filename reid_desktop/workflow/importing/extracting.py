@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 
-from reid_desktop.domain.items import Batch, Skipped
+from reid_desktop.domain.items import Skipped
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features import workers
 from reid_desktop.features.extraction import (
@@ -63,7 +63,8 @@ class PictureImport:
 
     def run(self, scheduler: str | None) -> None:
         self._advance()
-        with start_workers(scheduler, bool(self._recipe.model), self._advance) as (local, bulk):
+        runs_a_model = bool(self._recipe.model or self._recipe.detector)
+        with start_workers(scheduler, runs_a_model, self._advance) as (local, bulk):
             reader = PictureReader(self._is_wanted, self._failed, self._progress, local)
             tasks = self._with_preset_checked(reader.tasks(enumerate(self._items)), local)
             with closing(extract_all(self._recipe, tasks, bulk)) as results:
@@ -88,12 +89,10 @@ class PictureImport:
 
     def _take(self, result: Extracted) -> None:
         if result.entries:
-            _, items, prints = zip(*result.entries, strict=True)
-            kind = self._recipe.kind
-            self._intake.take(Batch(kind, items, prints, result.features, result.thumbnails))
+            self._intake.take(result.batch(self._recipe.kind))
         for failure in result.failures:
             self._failed(*failure)
-        self._advance(len(result.entries))
+        self._advance(len({entry.row for entry in result.entries}))
 
     def _failed(self, entry: PendingItem, reason: str) -> None:
         item = entry.item

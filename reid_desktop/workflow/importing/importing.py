@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,22 +11,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Box, Item, Role
+from reid_desktop.domain.items import Box, Item, Role, crop_key
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.features.extraction import Recipe
 from reid_desktop.features.files import file_sha256
 from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.dispatch import read_source
-from reid_desktop.importers.source import ImportOptions, ParsedSource, crop_key
+from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.importing.differences import Comparison
 from reid_desktop.workflow.importing.extracting import PictureImport
 from reid_desktop.workflow.importing.given_features import import_features, in_column_order
 from reid_desktop.workflow.importing.intake import ImportReport, Intake, changing_gallery
 from reid_desktop.workflow.importing.pictures import fingerprint
-from reid_desktop.workflow.importing.recipes import choose_recipe
-from reid_desktop.workflow.jobs import Job
+from reid_desktop.workflow.importing.recipes import ABOUT_MOTION, choose_detector, choose_recipe
+from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.learned.learner import Refit
+from reid_desktop.workflow.scans import Scan, as_settings, remembered_scans
 from reid_desktop.workflow.settings import set_time_zone, settle_time_zone
 from reid_desktop.workflow.workspace import Workspace
 
@@ -76,20 +79,34 @@ class _GalleryJob(Job[T]):
         self._remembered: dict[str, Any] = dict(workspace.log.settings.get("import", {}))
         self._to_remember: dict[str, Any] = {}
         self._time_zone: str | None = None
+        self._scans: dict[str, Scan] = {}
         self._refit: Refit | None = None
         self._held = ExitStack()
         self._held.enter_context(changing_gallery(self._store))
 
     def _release(self) -> None:
         with self._held:
-            if self._refit:
-                self._held.callback(self._refit.discard)
+            self._take_in()
+
+    def _take_in(self) -> None:
+        """On the session's thread."""
+        refit, self._refit = self._refit, None
+        try:
             if self._to_remember:
                 self._workspace.remember("import", self._to_remember)
-            self._workspace.refresh(self._refit)
-            if self._time_zone:
-                set_time_zone(self._workspace, self._time_zone)
-            settle_time_zone(self._workspace)
+            self._workspace.refresh(refit)
+        finally:
+            if refit:
+                refit.discard()
+        self._remember_scans()
+        if self._time_zone:
+            set_time_zone(self._workspace, self._time_zone)
+        settle_time_zone(self._workspace)
+
+    def _remember_scans(self) -> None:
+        for name, value in as_settings(self._scans).items():
+            self._workspace.remember(name, value)
+        self._scans = {}
 
     def _add(
         self, source: Path, progress: Progress, *, restore_erased: bool = False, **options: Any
@@ -97,14 +114,17 @@ class _GalleryJob(Job[T]):
         asked = ImportOptions.of(options)
         progress("Looking at the source", 0, 1)
         read = read_source(source, asked)
-        if read.features is not None and asked.model:
-            raise ReidError(f"{source} brings its own features, so it takes no model.")
+        if read.features is not None and (asked.model or asked.detector):
+            raise ReidError(f"{source} brings its own features, so it takes no model or detector.")
         comparison = Comparison(self.snapshot, {*read.columns, *["role"] * bool(asked.role)})
         with self._taking_in(progress, restore_erased=restore_erased) as intake:
             intake.on_known = comparison.compare
             intake.report.skipped += read.skipped
             intake.report.notes += read.notes
-            if read.features is None:
+            if read.format == "video":
+                self._time_zone = asked.time_zone  # Its first recordings may be reviewed early.
+                self._add_footage(read, asked, intake, progress, again=restore_erased)
+            elif read.features is None:
                 self._add_pictures(read, asked, intake, progress)
             else:
                 read = in_column_order(read, self._remembered.get("feature_names", ()))
@@ -122,11 +142,66 @@ class _GalleryJob(Job[T]):
     def _add_pictures(
         self, source: ParsedSource, options: ImportOptions, intake: Intake, progress: Progress
     ) -> None:
+        recipe = self._recipe(options, intake, len(source.items))
+        if options.detector:
+            if not (detector := choose_detector(options, self.snapshot.subject)):
+                raise ReidError("Motion cannot be seen in photos; use the detector yolox or detr.")
+            recipe = replace(recipe, detector=detector)
+        PictureImport(source, recipe, intake, progress).run(options.scheduler)
+
+    def _add_footage(
+        self,
+        source: ParsedSource,
+        options: ImportOptions,
+        intake: Intake,
+        progress: Progress,
+        *,
+        again: bool,
+    ) -> None:
+        from reid_desktop.workflow.importing.searching import FootageImport, Search
+
+        def saved(scans: dict[str, Scan], goes_on: bool) -> None:
+            self._scans |= scans
+            if goes_on and self.beside_review:
+                self._prepare_refit(silent)
+                self._meanwhile(take_in)
+            elif goes_on:
+                self._meanwhile(self._remember_scans)
+
+        def take_in() -> None:
+            self._take_in()
+            self.snapshot = Snapshot(self._workspace)
+
+        detector, recipe = (
+            choose_detector(options, self.snapshot.subject),
+            self._recipe(options, intake, 0),
+        )
+        intake.report.notes += [] if detector else [ABOUT_MOTION]
+        scans = remembered_scans(self.snapshot.log.settings)
+        if again:
+            scans = {sha256: scan.forgotten() for sha256, scan in scans.items()}
+        search = FootageImport(Search(detector, options), recipe, intake, scans, saved)
+        search.run(source.footage, progress)
+        if detector and source.items:
+            photos = PictureImport(source, replace(recipe, detector=detector), intake, progress)
+            photos.run(options.scheduler)
+        elif source.items:
+            intake.report.notes.append(f"Photos, which show no motion: {len(source.items):,}.")
+
+    def _recipe(self, options: ImportOptions, intake: Intake, items: int) -> Recipe:
         recipe = choose_recipe(options, intake.kind, self._remembered)
-        intake.expect(recipe.kind, len(source.items), recipe.bytes_each)
+        intake.expect(recipe.kind, items, recipe.bytes_each)
         if recipe.model:
             self._to_remember = {"model": str(recipe.model.path)}
-        PictureImport(source, recipe, intake, progress).run(options.scheduler)
+        return recipe
+
+    def _prepare_refit(self, progress: Progress) -> None:
+        """For what has been stored since the snapshot."""
+        catalogue, known = Catalogue(self._store.shards), len(self.snapshot.catalogue)
+        if len(catalogue) > known:
+            before = self.snapshot.learned if known else None
+            embedding, index = (before.embedding, before.index) if before else (None, None)
+            self._refit = Refit(self._store, catalogue, embedding, index, progress)
 
     @contextmanager
     def _taking_in(self, progress: Progress, *, restore_erased: bool = False) -> Iterator[Intake]:
@@ -139,12 +214,10 @@ class _GalleryJob(Job[T]):
         finally:
             intake.finish()
             if intake.report.added:
+                self._prepare_refit(progress)
                 catalogue = Catalogue(self._store.shards)
-                before = self.snapshot.learned if len(self.snapshot.catalogue) else None
-                embedding, index = (before.embedding, before.index) if before else (None, None)
-                self._refit = Refit(self._store, catalogue, embedding, index, progress)
                 intake.report.notes += name_warnings(catalogue, intake.report.added)
-                intake.report.notes += self._refit.notes
+                intake.report.notes += self._refit.notes if self._refit else []
 
 
 class ImportJob(_GalleryJob[ImportReport]):

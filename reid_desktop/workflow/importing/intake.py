@@ -71,7 +71,8 @@ class Intake:
         """Hears of each item that the session has already, with its row."""
         self._renamed: list[str] = []
         self._before = Catalogue(store.shards)
-        self._erased = set() if restore_erased else set(store.record.erased.tolist())
+        self.erased = set() if restore_erased else set(store.record.erased.tolist())
+        """The hashes of what must stay out."""
         self._refused = 0
         self._waiting: list[Batch] = []
         self._waiting_bytes = 0
@@ -107,7 +108,7 @@ class Intake:
         self._store.require_space(max(0, items - len(self._before)) * bytes_each)
 
     def knows(self, fingerprint: int) -> bool:
-        return fingerprint in self._erased or self._before.row_with(fingerprint) is not None
+        return fingerprint in self.erased or self._before.row_with(fingerprint) is not None
 
     def count_known(self, fingerprint: int, item: Item) -> None:
         if (row := self._before.row_with(fingerprint)) is None:
@@ -122,9 +123,9 @@ class Intake:
         is_known = rows >= 0
         for place in np.flatnonzero(is_known).tolist():
             self.on_known(int(rows[place]), batch.items[place])
-        is_erased = np.isin(fingerprints, np.fromiter(self._erased, np.uint64))
-        if self._erased:
-            is_erased |= np.array([is_marked(item, self._erased) for item in batch.items], bool)
+        is_erased = np.isin(fingerprints, np.fromiter(self.erased, np.uint64))
+        if self.erased:
+            is_erased |= np.array([is_marked(item, self.erased) for item in batch.items], bool)
         is_erased &= ~is_known
         self.report.known += int(is_known.sum())
         self._refused += int(is_erased.sum())
@@ -136,10 +137,10 @@ class Intake:
             self._waiting_bytes += ITEM_BYTES * len(batch.items)
         waited = time.monotonic() - self._last_write
         if self._waiting_bytes >= SHARD_BYTES or waited >= SHARD_SECONDS:
-            self._write()
+            self.write()
 
     def finish(self) -> None:
-        self._write()
+        self.write()
         if self._refused:
             self.report.notes.append(
                 f"{self._refused:,} erased from this session earlier were left out."
@@ -149,7 +150,8 @@ class Intake:
                 f"New items whose key was in use: {len(renamed):,}, such as {renamed[0]}."
             )
 
-    def _write(self) -> None:
+    def write(self) -> None:
+        """Store what is waiting."""
         batches, self._waiting, self._waiting_bytes = self._waiting, [], 0
         self._last_write = time.monotonic()
         if not batches:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.features import workers
 from reid_desktop.features.originals import thumbnail_of
 from reid_desktop.importers.dispatch import read_source
-from reid_desktop.importers.source import ImportOptions, ParsedSource
+from reid_desktop.importers.source import Footage, ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
 from reid_desktop.storage.folder_store import open_store
@@ -35,9 +36,11 @@ FORMAT_NAMES: Mapping[str, str] = {
     "coco": "COCO annotations",
     "camtrap": "Camtrap DP package",
     "features": "Feature file",
+    "video": "Raw video",
     "session": "Another session",
 }
 _SINGULAR = {
+    "recordings": "recording",
     "items": "item",
     "probes": "probe",
     "cameras": "camera",
@@ -61,6 +64,8 @@ class Preview:
     columns: Mapping[str, str]
     classes: Sequence[str]
 
+    footage: Sequence[Footage]
+
     @property
     def summary(self) -> str:
         facts = [counted(n, _SINGULAR[name], name) for name, n in self.counts.items() if n]
@@ -69,6 +74,8 @@ class Preview:
 
     def table(self) -> list[list[str]]:
         """The sample as text under a header, without the fields that nothing fills."""
+        if self.footage:
+            return [["recording", "length", "camera", "start"], *map(_footage_row, self.footage)]
         fields = [f for f in _SHOWN_FIELDS if any(getattr(item, f) for item in self.sample)]
         return [fields, *([_text(getattr(item, f)) for f in fields] for item in self.sample)]
 
@@ -85,6 +92,7 @@ def preview(
     roles: Counter[str] = Counter()
     distinct: dict[str, set[object]] = {"cameras": set(), "tracks": set(), "identities": set()}
     cameras, tracks, identities = distinct.values()
+    cameras.update(footage.camera for footage in read.footage)
     for done, item in enumerate(read.items):
         if done % 5000 == 0:
             progress("Looking at the source", done, total)
@@ -93,10 +101,11 @@ def preview(
         tracks.add(item.track and (item.camera, item.sequence, item.track))
         identities.add(item.identity)
     counts = {name: len(found - {None}) for name, found in distinct.items()}
+    recordings = {"recordings": len(read.footage)} if read.footage else {}
     shown = min(SAMPLE, total)
     return Preview(
         read.format,
-        {"items": total, "probes": roles["probe"], **counts},
+        recordings | {"items": total, "probes": roles["probe"], **counts},
         [read.items[place * total // shown] for place in range(shown)],
         None if read.features is None else read.features.shape[1],
         read.skipped,
@@ -104,6 +113,7 @@ def preview(
         read.headers,
         read.columns,
         read.classes,
+        read.footage,
     )
 
 
@@ -129,7 +139,20 @@ def _read(source: Path, options: ImportOptions) -> ParsedSource:
     )
 
 
+def _footage_row(footage: Footage) -> list[str]:
+    length = timedelta(seconds=round(footage.duration)) if footage.duration else None
+    guessed = footage.start_guessed_from
+    return [
+        footage.name,
+        _text(length),
+        footage.camera + " (a guess)" * footage.camera_is_guess,
+        _text(footage.start) + (f" (a guess from its {guessed})" if guessed else ""),
+    ]
+
+
 def _text(value: object) -> str:
     if isinstance(value, tuple):
         return "{2}×{3} at {0}, {1}".format(*value)
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
     return "" if value is None else str(value)

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import FeatureKind, Item
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.extraction import PendingItem, Recipe, SourceImage, extract
 from reid_desktop.features.files import Unreadable
@@ -14,6 +15,15 @@ from reid_desktop.features.images import read_image_file
 from reid_desktop.features.network import open_model
 from reid_desktop.features.presets import PRESETS, preset_named
 from reid_desktop.importers.source import ImportOptions, OptionNeeded
+
+if TYPE_CHECKING:
+    from reid_desktop.features.detection import Detector
+
+MOTION = "motion"
+ABOUT_MOTION = (
+    "Motion detection finds whatever moves before a fixed camera, not people as such: it misses "
+    "those who stand still, and takes a group for one. The detector yolox does better."
+)
 
 
 def choose_recipe(
@@ -27,6 +37,8 @@ def choose_recipe(
             raise ReidError("The options preset and join need a model.")
         return Recipe()
     published = PUBLISHED.get(str(model))
+    if published and published.detects:
+        raise ReidError(f"{model} finds subjects and describes none; give it as the detector.")
     path = published.path if published else Path(model).absolute()
     if not options.model and not path.is_file():
         raise OptionNeeded(f"This session's {own_preset} model is not at hand", "model")
@@ -37,6 +49,22 @@ def choose_recipe(
         raise OptionNeeded(f"{path} does not say how it wants its pixels", "preset", tuple(PRESETS))
     joined = options.join or bool(kind and kind.name == "joined")
     return Recipe(open_model(path, preset_named(preset)), built_in=joined)
+
+
+def choose_detector(options: ImportOptions, subject: Subject) -> "Detector | None":
+    """None stands for motion, which is also the default while the usual model is not here."""
+    from reid_desktop.features.detection import open_detector
+
+    name = options.detector or ("yolox" if PUBLISHED["yolox"].path.is_file() else MOTION)
+    if name == MOTION:
+        return None
+    published = PUBLISHED.get(str(name))
+    path = published.path if published else Path(name).absolute()
+    if (published and not published.detects) or (not published and not path.exists()):
+        raise ReidError(f"A detector is yolox, detr, motion or an ONNX file, and {name} is none.")
+    if not path.exists():
+        raise ReidError(f"The detector {name} is not here yet; run: reid-desktop models get {name}")
+    return open_detector(path, options.subject or subject)
 
 
 def describe_image(path: Path, kind: FeatureKind, remembered: Mapping[str, Any]) -> Floats:
