@@ -133,7 +133,7 @@ class User:
         self.clock += 1
         if not menu.isVisible():
             menu.popup(self.window.pos())
-        action = next(action for action in menu.actions() if action.iconText() == text)
+        action = next(one for one in menu.actions() if one.iconText().rstrip("…") == text)
         QTest.mouseClick(
             menu.windowHandle(), Qt.LeftButton, pos=menu.actionGeometry(action).center()
         )

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,6 @@ from PIL import ExifTags, Image, PngImagePlugin
 from reid_desktop import ReidError, Session
 from reid_desktop.exporters import sensitive
 from reid_desktop.exporters.metadata import without_metadata
-from reid_desktop.storage.array_file import ArrayFile, write_arrays
 from tests.crowds import crowd
 
 SECRETS = b"Ranger", b"24.9837", b"31.5839", b"Waterhole", b"jane"
@@ -182,15 +182,19 @@ def test_a_model_holds_no_row_for_an_item(session, tmp_path):
     session.export(tmp_path / "model.h5", "model")
     assert rows_of_items(tmp_path / "model.h5", 210) == []
 
-    older = dict(ArrayFile(tmp_path / "model.h5"))
-    for name in [name for name in older if name.endswith("landmarks")]:
-        older[name] = np.ones((210, older[name].shape[1]), np.float32)
-    write_arrays(tmp_path / "older.h5", older)
-    assert rows_of_items(tmp_path / "older.h5", 210)
-    with Session.create(tmp_path / "next.reid", model=tmp_path / "older.h5") as started:
+    with Session.create(tmp_path / "next.reid", model=tmp_path / "model.h5") as started:
         started.add_features(**crowd(seed=1))
         assert started.rank("p00c0", automatic=True)
-    assert rows_of_items(tmp_path / "next.reid" / "session.h5", 210) == []
+
+
+def test_a_session_takes_no_such_row_from_a_model_of_format_1(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "storage/format-1-kinds.zip", tmp_path)
+    Session.create(tmp_path / "next.reid", model=tmp_path / "model.h5").close()
+    assert rows_of_items(tmp_path / "model.h5", 63)
+    assert rows_of_items(tmp_path / "from-model.reid/session.h5", 63)
+    Session.open(tmp_path / "from-model.reid").close()
+    for name in "next.reid", "from-model.reid":
+        assert rows_of_items(tmp_path / name / "session.h5", 63) == []
 
 
 KILLED_EXPORT = """

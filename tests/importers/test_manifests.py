@@ -1,3 +1,5 @@
+import ctypes
+import os
 from datetime import datetime
 
 import pytest
@@ -91,10 +93,13 @@ def test_several_boxes_are_cut_from_one_photo(session, add, tmp_path):
     assert session.item("r").box == (1900, 0, 100, 50)
 
 
+NO_SUCH_FILE = (ctypes.FormatError(2)[:-1] if os.name == "nt" else "no such file").lower()
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("gone.jpg", "no such file"),
+        ("gone.jpg", NO_SUCH_FILE),
         ("sub", "not a file"),
         ("0.jpg", "already in line 2"),
         ("2.jpg,suspect", "role 'suspect'"),
@@ -102,7 +107,7 @@ def test_several_boxes_are_cut_from_one_photo(session, add, tmp_path):
         ("2.jpg,,14:30", "not a date"),
         ("2.jpg,,,0,0,0,9", "no area"),
         ("2.jpg,,,500,0,9,9", "no pixel inside"),
-        ("gone.jpg,,,0.1,0.1,0.5,0.5", "no such file"),
+        ("gone.jpg,,,0.1,0.1,0.5,0.5", NO_SUCH_FILE),
         ('2.jpg,,,"1,200",0,9,9', "thousands or decimals"),
         ("2.jpg,,,1,1,9,9,surplus", "more cells"),
     ],
