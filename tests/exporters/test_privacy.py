@@ -17,6 +17,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 from reid_desktop import ReidError, Session
 from reid_desktop.exporters import sensitive
 from reid_desktop.exporters.metadata import without_metadata
+from reid_desktop.storage.array_file import ArrayFile, write_arrays
 from tests.crowds import crowd
 
 SECRETS = b"Ranger", b"24.9837", b"31.5839", b"Waterhole", b"jane"
@@ -189,12 +190,14 @@ def test_a_model_holds_no_row_for_an_item(session, tmp_path):
 
 def test_a_session_takes_no_such_row_from_a_model_of_format_1(tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "storage/format-1-kinds.zip", tmp_path)
-    Session.create(tmp_path / "next.reid", model=tmp_path / "model.h5").close()
-    assert rows_of_items(tmp_path / "model.h5", 63)
-    assert rows_of_items(tmp_path / "from-model.reid/session.h5", 63)
-    Session.open(tmp_path / "from-model.reid").close()
-    for name in "next.reid", "from-model.reid":
-        assert rows_of_items(tmp_path / name / "session.h5", 63) == []
+    older = dict(ArrayFile(tmp_path / "model.h5"))
+    older["space/landmarks"] = np.ones((210, 16), np.float32)  # As a larger session gave.
+    write_arrays(tmp_path / "older.h5", older)
+    with h5py.File(tmp_path / "older.h5", "r+") as file:
+        file.attrs["reid_format"] = 1
+    assert rows_of_items(tmp_path / "older.h5", 210)
+    Session.create(tmp_path / "next.reid", model=tmp_path / "older.h5").close()
+    assert rows_of_items(tmp_path / "next.reid" / "session.h5", 210) == []
 
 
 KILLED_EXPORT = """
