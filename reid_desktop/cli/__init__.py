@@ -56,6 +56,7 @@ def main(context: click.Context) -> None:
 for command in (
     corrections.correct,
     sessions.demo,
+    corrections.describe,
     export.export,
     import_.import_,
     ranking.index,

@@ -62,6 +62,19 @@ def progress_bar() -> Iterator[Progress]:
         close()
 
 
+@contextmanager
+def questions_as_flags() -> Iterator[None]:
+    from reid_desktop.importers.source import OptionNeeded
+
+    try:
+        yield
+    except OptionNeeded as question:
+        option, _, field = question.option.partition(".")
+        option = "class" if option == "classes" else option
+        flag = f"--column {field}=HEADER" if field else f"--{option.replace('_', '-')}"
+        raise ReidError(question.asking_for(flag)) from question
+
+
 def print_json(result: object) -> None:
     """Dataclasses, structs, times, paths and NumPy values may be anywhere in it."""
     import msgspec

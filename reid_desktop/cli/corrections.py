@@ -1,11 +1,19 @@
-"""The commands that list sources and correct what was imported: `sources`, `correct` and `undo`."""
+"""The commands that list sources, correct what was imported and describe it again."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from reid_desktop.cli.common import json_option, open_session, pairs, print_json, session_argument
+from reid_desktop.cli.common import (
+    json_option,
+    open_session,
+    pairs,
+    print_json,
+    progress_bar,
+    questions_as_flags,
+    session_argument,
+)
 from reid_desktop.domain.wording import counted
 
 
@@ -71,6 +79,22 @@ def correct(path: Path, keys: tuple[str, ...], **options: Any) -> None:
     with open_session(path) as session:
         session.correct(keys, **fields)
     click.echo(f"Corrected {counted(len(set(keys)), 'item')}.")
+
+
+@click.command()
+@session_argument
+@click.option("--model", help="An ONNX file, or a name from `models list`.")
+@click.option("--preset", help="How the model wants its pixels; see `models list`.")
+@click.option("--join", is_flag=True, help="Use the built-in descriptor beside the model.")
+@click.option("--use-tiles", is_flag=True, help="Where an original is missing or has changed.")
+def describe(path: Path, **options: Any) -> None:
+    """Describe the images of SESSION again, keeping every decision.
+
+    Without --model, the built-in descriptor is used.
+    """
+    with questions_as_flags(), open_session(path) as session, progress_bar() as progress:
+        session.describe_again(progress=progress, **options)
+        click.echo(f"Described {counted(len(session.items()), 'item')}.")
 
 
 @click.command()

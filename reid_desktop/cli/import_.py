@@ -14,6 +14,7 @@ from reid_desktop.cli.common import (
     pairs,
     print_json,
     progress_bar,
+    questions_as_flags,
     session_argument,
 )
 from reid_desktop.domain.errors import ReidError
@@ -114,7 +115,7 @@ def import_(
     feature file, one image or another session. An import that was stopped carries on when it is run
     again.
     """
-    with _questions_as_flags():
+    with questions_as_flags():
         if preview:
             _preview(source, options, as_json)
             return
@@ -146,10 +147,10 @@ def _preview(source: Path, options: dict[str, Any], as_json: bool) -> None:
 
 
 def _print_differences(differences: "list[Difference]", were_applied: bool) -> None:
-    for difference in differences[:SKIPPED_SHOWN]:
-        click.echo(str(difference))
-    if more := differences[SKIPPED_SHOWN:]:
-        click.echo(f"And {len(more):,} more; --json lists all.")
+    from reid_desktop.workflow.importing.differences import listed
+
+    for line in listed(differences, SKIPPED_SHOWN):
+        click.echo(line)
     if differences:
         click.echo("They were applied." if were_applied else "To apply them, add --update.")
 
@@ -172,16 +173,3 @@ def _session_if_filled(path: Path, model: Path | None) -> Iterator["Session"]:
     finally:
         if is_new and not any((path / "gallery").iterdir()):
             shutil.rmtree(path)
-
-
-@contextmanager
-def _questions_as_flags() -> Iterator[None]:
-    from reid_desktop.importers.source import OptionNeeded
-
-    try:
-        yield
-    except OptionNeeded as question:
-        option, _, field = question.option.partition(".")
-        option = "class" if option == "classes" else option
-        flag = f"--column {field}=HEADER" if field else f"--{option.replace('_', '-')}"
-        raise ReidError(question.asking_for(flag)) from question

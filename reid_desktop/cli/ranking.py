@@ -9,6 +9,7 @@ import click
 from reid_desktop.cli.common import (
     json_option,
     open_session,
+    pairs,
     print_json,
     progress_bar,
     session_argument,
@@ -30,6 +31,9 @@ from reid_desktop.domain.hashing import (
 @click.option("--camera", "cameras", multiple=True, help="Only this camera; may be repeated.")
 @click.option("--since", type=click.DateTime(), help="Only items from this time on.")
 @click.option("--until", type=click.DateTime(), help="Only items up to this time.")
+@click.option(
+    "--extra", multiple=True, callback=pairs, metavar="COLUMN=TEXT", help="Only such items."
+)
 @click.option("--automatic", is_flag=True, help="Rank by the trained ensemble.")
 @click.option("--exact", is_flag=True, help="Do not use the index.")
 @json_option
@@ -40,6 +44,7 @@ def rank(
     cameras: tuple[str, ...],
     since: datetime | None,
     until: datetime | None,
+    extra: dict[str, str],
     automatic: bool,
     exact: bool,
     as_json: bool,
@@ -52,6 +57,7 @@ def rank(
             cameras=cameras or None,
             since=since,
             until=until,
+            extra=extra,
             automatic=automatic,
             exact=exact,
         )

@@ -42,6 +42,10 @@ class Codes(NamedTuple):
     codes: Ints
     names: Sequence[str]
 
+    def commonest(self, most: int) -> list[str]:
+        counts = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        return [self.names[code] for code in np.argsort(-counts)[:most].tolist() if counts[code]]
+
 
 class Ruling(NamedTuple):
     """A verdict in force. Its number is its place among all that were ever in force together."""

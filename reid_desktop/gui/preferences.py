@@ -27,6 +27,7 @@ GEOMETRY = Preference("geometry", QByteArray())
 LAST_FOLDER = Preference("last_folder", "")
 OPERATOR = Preference("operator", "")
 RECENT = Preference[list[str]]("recent", [])
+TILE_COLUMN = Preference("tile_column", "")
 TILE_SIDE = Preference("tile_side", 94)
 
 

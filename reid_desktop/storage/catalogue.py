@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from reid_desktop.domain.actions import Correction
 from reid_desktop.domain.arrays import Floats, Ints, Mask
-from reid_desktop.domain.corrections import Corrections
+from reid_desktop.domain.corrections import EXTRA, Corrections
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Item, Role, Source
 from reid_desktop.domain.ledger import Codes
@@ -27,7 +27,7 @@ from reid_desktop.storage.shard import ROLES, Shard, key_hash
 
 _CORRECTED = (
     *("sources", "searched", "roles", "in_gallery", "is_probe", "probes", "leads_probe"),
-    *("cameras", "cameras_in_use", "tracks", "truth", "sides", "times"),
+    *("cameras", "cameras_in_use", "extra_columns", "tracks", "truth", "sides", "times"),
 )
 """The columns that corrections change."""
 
@@ -178,6 +178,11 @@ class Catalogue:
         opposite: Mask = (sides != self.sides[row]) & (sides * self.sides[row] != 0)
         return opposite
 
+    def extra(self, column: str) -> Codes:
+        if column not in self.extra_columns:
+            raise ReidError(f"No item has an extra column called {column!r}.")
+        return self._corrected(EXTRA + column, _merged(s.extra(column) for s in self.shards))
+
     def row_with(self, fingerprint: int) -> int | None:
         return self._by_fingerprint.first(np.uint64(fingerprint))
 
@@ -245,6 +250,14 @@ class Catalogue:
     def cameras_in_use(self) -> list[str]:
         codes, names = self.cameras
         return list(compress(names, np.bincount(codes + 1, minlength=len(names) + 1)[1:]))
+
+    @cached_property
+    def extra_columns(self) -> list[str]:
+        """The items that one import took from one source all have the same."""
+        firsts = {*self._starts[:-1], *np.unique(self.source_codes, return_index=True)[1].tolist()}
+        imported = (name for row in sorted(firsts) for name in self.item_as_imported(row).extra)
+        added = (f.removeprefix(EXTRA) for f in self.corrections.of_items if f.startswith(EXTRA))
+        return list(dict.fromkeys([*imported, *added]))
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -370,8 +383,8 @@ class Catalogue:
             places[row] = choices.index(action.value)
         return places
 
-    def _corrected(self, field: str) -> Codes:
-        codes, names = self.merged_codes(field)
+    def _corrected(self, field: str, imported: tuple[Ints, list[str]] | None = None) -> Codes:
+        codes, names = imported or self.merged_codes(field)
         code_of = {None: -1} | {name: code for code, name in enumerate(names)}
         for code, changes in self.corrections.of_sources.items():
             if field in changes:
@@ -401,13 +414,7 @@ class Catalogue:
         return np.concatenate([shard[name] for shard in self.shards] or [np.empty(0, dtype)])
 
     def merged_codes(self, name: str) -> tuple[Ints, list[Any]]:
-        """Codes count in order of first appearance, so a later import changes none."""
-        known: dict[Any, int] = {}
-        columns = [np.empty(0, dtype=np.int32)]
-        for shard in self.shards:
-            codes = [known.setdefault(label, len(known)) for label in getattr(shard.labels, name)]
-            columns.append(np.array([*codes, -1], dtype=np.int32)[shard[name]])
-        return np.concatenate(columns), list(known)
+        return _merged((shard[name], getattr(shard.labels, name)) for shard in self.shards)
 
 
 class Items(Sequence[Item]):
@@ -459,6 +466,16 @@ class _Lookup:
         place = self._sorted.searchsorted(wanted)
         is_there = place < len(self._sorted) and self._sorted[place] == wanted
         return int(self._order[place]) if is_there else None
+
+
+def _merged(parts: Iterable[tuple[Ints, Sequence[Any]]]) -> tuple[Ints, list[Any]]:
+    """Codes count in order of first appearance, so a later import changes none."""
+    known: dict[Any, int] = {}
+    columns = [np.empty(0, dtype=np.int32)]
+    for column, labels in parts:
+        codes = [known.setdefault(label, len(known)) for label in labels]
+        columns.append(np.array([*codes, -1], dtype=np.int32)[column])
+    return np.concatenate(columns), list(known)
 
 
 def _overlap(box: Ints, boxes: Ints) -> Floats:

@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from reid_desktop.domain.arrays import Arrays, Ints
+from reid_desktop.domain.arrays import Arrays, Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item, Role, Source
 from reid_desktop.domain.subjects import SIDES
@@ -52,6 +53,12 @@ _SINCE_FORMAT_2 = {
 }
 """Columns, each with the value that it has throughout an older file."""
 
+
+class _OnlyExtra(Struct):
+    extra: dict[str, str] = {}
+
+
+_EXTRA = msgspec.json.Decoder(_OnlyExtra)
 _ENCODER = msgspec.json.Encoder(
     enc_hook=lambda value: value.as_posix() if isinstance(value, Path) else str(value)
 )
@@ -63,6 +70,7 @@ class Shard:
         self.arrays, self._group = arrays, group
         self.labels = from_json_array(self["labels"], Labels)
         self.size = len(self["role"])
+        self._extra: dict[str, tuple[Ints, list[str]]] = {}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name in _SINCE_FORMAT_2 and self._group + name not in self.arrays:
@@ -80,6 +88,22 @@ class Shard:
         arrays["source"], sources = _coded(item.source for item in items)
         arrays["labels"] = json_array(replace(self.labels, source=sources))
         arrays["key_hash"] = key_hashes(item.key for item in items)
+        return self._with(arrays)
+
+    def with_features(self, features: Floats, kind: FeatureKind) -> "Shard":
+        return self._with(
+            {"features": features, "labels": json_array(replace(self.labels, kind=kind))}
+        )
+
+    def extra(self, name: str) -> tuple[Ints, list[str]]:
+        """An extra column: each row's place among its values, or -1 where it is empty."""
+        if name not in self._extra:
+            offsets, records = self._records
+            rows = (_EXTRA.decode(records[a:b]) for a, b in pairwise(offsets.tolist()))
+            self._extra[name] = _coded(row.extra.get(name) or None for row in rows)
+        return self._extra[name]
+
+    def _with(self, arrays: Arrays) -> "Shard":
         changed = {self._group + name: array for name, array in arrays.items()}
         return Shard(ChainMap(changed, self.arrays), self._group)  # type: ignore[arg-type]
 

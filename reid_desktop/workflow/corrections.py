@@ -144,7 +144,7 @@ def _retime(draft: Draft, now: SourceSummary, rows: Ints, fields: Mapping[str, A
     catalogue, row, source = draft.workspace.catalogue, int(rows[0]), now.source
     start, fps = as_time(fields.get("start", source.start), "Cannot set the start"), source.fps
     if "fps" in fields:
-        fps = float(fields["fps"] or 0)
+        fps = _number(fields["fps"])
         if source.kind != "recording" or not 0.001 <= fps <= 100_000:
             raise ReidError("A frame rate is for a recording, and must be above 0.")
         draft.do(CorrectSource(row, "fps", fps))
@@ -177,6 +177,13 @@ def _summary(catalogue: Catalogue, source: Source, rows: Ints) -> SourceSummary:
         start = first.time and first.time - timedelta(seconds=catalogue.clock_offset(first, row))
     tracks = int(np.count_nonzero(np.unique(catalogue.tracks.codes[rows]) >= 0))
     return SourceSummary(source, cameras, start, len(rows), tracks, untimed)
+
+
+def _number(value: object) -> float:
+    try:
+        return float(str(value).replace(",", "."))
+    except ValueError:
+        return 0
 
 
 def _checked(field: str, value: object) -> str | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from reid_desktop.domain.actions import DIFFERENT, Outcome
 from reid_desktop.domain.items import Item
-from reid_desktop.domain.ledger import Codes
 from reid_desktop.domain.verdicts import Verdict
 from reid_desktop.workflow.probes import current_probe, identity_names
 from reid_desktop.workflow.review.candidates import (
@@ -28,7 +27,9 @@ class ItemReader(Protocol):
     """What painting needs of the items. It never changes, so any thread may read it."""
 
     @property
-    def cameras(self) -> Codes: ...
+    def cameras_in_use(self) -> list[str]: ...
+    @property
+    def extra_columns(self) -> list[str]: ...
     def __len__(self) -> int: ...
     def find(self, key: str) -> int | None: ...
     def item(self, row: int) -> Item: ...
@@ -48,13 +49,15 @@ ANY_TIME = Period("Any time")
 
 @dataclass(frozen=True)
 class Scope:
-    """The cameras and times to search, which may depend on the probe."""
+    """The cameras, times and extra texts to search, which may depend on the probe."""
 
     cameras: frozenset[str] = frozenset()
     """Empty for all of them."""
     elsewhere: bool = False
     """Whether to search every camera but the probe's."""
     period: Period = ANY_TIME
+    extra: frozenset[tuple[str, str]] = frozenset()
+    """Columns with a text that they must have; any one, where a column has several."""
 
     def filters(self, session: Session, probe: Item) -> dict[str, Any]:
         """As `Session.rank` takes them. What the probe has no value for does not filter."""
@@ -62,7 +65,12 @@ class Scope:
         if self.elsewhere and probe.camera is not None:
             cameras = frozenset(session.cameras()) - {probe.camera}
         since, until = (_time(bound, probe) for bound in (self.period.since, self.period.until))
-        return {"cameras": cameras, "since": since, "until": until}
+        extra = {
+            column: [text for of, text in self.extra if of == column]
+            for column in session.workspace.catalogue.extra_columns
+            if any(of == column for of, _ in self.extra)
+        }
+        return {"cameras": cameras, "since": since, "until": until, "extra": extra}
 
 
 def _time(bound: Bound, probe: Item) -> datetime | None:

@@ -1,6 +1,6 @@
 """`Session`: the one front through which the window, the commands and programs work."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -28,6 +28,7 @@ from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import Store
 from reid_desktop.workflow import corrections, erase, indexing, merge, settings, training
+from reid_desktop.workflow.importing.describing import describe_again
 from reid_desktop.workflow.importing.differences import Difference, apply_differences
 from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
 from reid_desktop.workflow.importing.intake import ImportReport
@@ -156,6 +157,15 @@ class Session:
         with self.workspace.step() as draft:
             return apply_differences(draft, differences)
 
+    def describe_again(
+        self, model: Path | str | None = None, *, progress: Progress = silent, **options: Any
+    ) -> None:
+        """Replace every item's features, by this model or the built-in descriptor.
+
+        Options are `preset` and `join`, as for `add`, and `use_tiles` for missing originals.
+        """
+        describe_again(self.workspace, model, progress, **options)
+
     def add_features(
         self,
         features: ArrayLike,
@@ -221,18 +231,20 @@ class Session:
         until: datetime | str | None = None,
         named_only: bool = False,
         called: str | None = None,
+        extra: Mapping[str, object] | None = None,
         automatic: bool = False,
         exact: bool = False,
     ) -> list[Candidate]:
         """The best candidates first: one for each identity, and those passed over last.
 
         `named_only` leaves out whoever has no name yet, and `called` everyone but one.
+        `extra` gives the text, or several, that an extra column must have.
         `automatic` ranks by the trained ensemble, if there is one, and ignores passing over.
         """
         workspace, row = self.workspace, self._row(probe)
         scorer = workspace.scorer(automatic=automatic, exact=exact)
         ranker = next(scorer.rankers([candidates.anchors_of(workspace, row)]))
-        filters = Filters(cameras, since, until, named_only, called)
+        filters = Filters(cameras, since, until, named_only, called, extra)
         return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
 
     def judge(

@@ -4,10 +4,11 @@ import json
 import shutil
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 from reid_desktop import ReidError, Session
-from tests.importers.samples import picture, pictures, video, write
+from tests.importers.samples import picture, pictures, stored_features, tiny_model, video, write
 
 TABLE = """path,camera,time,identity,sex
 0.jpg,gate,2026-03-04 10:00,Moon,f
@@ -203,3 +204,40 @@ def test_the_commands(run, tmp_path):
         (["gate", "roof"], "2026-03-04T10:00:00"),
         (["phone"], "2026-03-04T09:00:00"),
     ]
+
+
+def test_an_extra_column_filters_as_corrected(session, table):
+    assert ranked(session, "3.jpg", extra={"sex": "m"}) == {"2.jpg"}
+    session.correct("2.jpg", extra={"sex": "?"})
+    assert ranked(session, "3.jpg", extra={"sex": "m"}) == set()
+    assert len(ranked(session, "3.jpg", extra={"sex": ["f", "?"]})) == 2
+    with pytest.raises(ReidError, match="column called 'age'"):
+        session.rank("3.jpg", extra={"age": 1})
+
+
+def test_a_session_is_described_again_with_every_decision_kept(session, table, filmed, tmp_path):
+    tiny_model(model := tmp_path / "tiny.onnx")
+    session.judge("3.jpg", "2.jpg", "match")
+    session.correct("0.jpg", camera="yard")
+    before = session.verdicts(), session.identities(), list(session.items())
+    session.describe_again(model, preset="torchreid")
+    assert (session.verdicts(), session.identities(), list(session.items())) == before
+    with Session.create(tmp_path / "fresh.reid") as fresh:
+        for source in table, tmp_path / "site":
+            fresh.add(source, model=model, preset="torchreid")
+        assert np.allclose(stored_features(session), stored_features(fresh), atol=1e-3)
+    assert session.add(table.with_name("4.jpg")).added == 1
+    assert session.undo().what == "correct"
+    assert session.verify().problems == []
+
+
+def test_describing_again_needs_the_originals_or_leave_to_use_tiles(session, table, tmp_path):
+    tiny_model(model := tmp_path / "tiny.onnx")
+    picture(table.with_name("1.jpg"), 99)
+    table.with_name("2.jpg").unlink()
+    files = sorted(session.path.rglob("*"))
+    with pytest.raises(ReidError, match=r"1\.jpg: it has changed.*use_tiles"):
+        session.describe_again(model, preset="torchreid")
+    assert sorted(session.path.rglob("*")) == files
+    session.describe_again(model, preset="torchreid", use_tiles=True)
+    assert stored_features(session).shape == (4, 8)

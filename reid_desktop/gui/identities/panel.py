@@ -21,6 +21,7 @@ from reid_desktop.gui.identities.identity_list import IdentityList, Wall
 from reid_desktop.gui.identities.sheet import EnlargedDialog, Sheet
 from reid_desktop.gui.identities.suggestions import SuggestionsDialog
 from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.sources.edit import EditDialog
 from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
 from reid_desktop.gui.widgets.messages import confirm
@@ -144,6 +145,11 @@ class IdentitiesPanel(QWidget):
                 "Find more", self._find_more, "P", "magnify",
                 "Review with the selected image as the probe.",
             ),
+            "correct": on_identity(
+                "Correct…", self._correct, "Shift+F2", "table-edit",
+                "The camera, time, role or extra columns of the selected images.",
+                lambda: sheet.isVisible() and sheet.grid.selectedIndexes(),
+            ),
             "enlarge": on_identity("Enlarge", self._enlarge, "Space", "arrow-expand", ""),
             "report": on_identity(
                 "Report…", self._report, "Ctrl+P", "file-document-outline",
@@ -196,13 +202,16 @@ class IdentitiesPanel(QWidget):
         for view, names in (
             (self.identity_list.list, ("rename", "note", "merge", "-", "report", "erase")),
             (self.wall, ("rename", "note", "merge", "-", "report", "erase")),
-            (self.sheet.grid, ("enlarge", "review", "-", "remove", "split", "cut")),
+            (self.sheet.grid, ("enlarge", "review", "correct", "-", "remove", "split", "cut")),
             (self.history.list, ("retract",)),
         ):
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             menu = self.commands.fill(QMenu(self), names)
             view.customContextMenuRequested.connect(partial(_pop_up, menu, view))
         self._enable()
+
+    def _correct(self) -> None:
+        EditDialog(self.bridge, self, self.sheet.grid.selected_keys()).open()
 
     def _enable(self) -> None:
         self.commands.refresh()

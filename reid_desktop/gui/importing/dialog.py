@@ -19,12 +19,13 @@ from reid_desktop.gui.session.manager import SessionManager
 from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.basic import STRETCH, Dialog, button, label, row
 from reid_desktop.gui.widgets.file_dialogs import choose_target
-from reid_desktop.gui.widgets.messages import show_error
+from reid_desktop.gui.widgets.messages import inform, show_error
 from reid_desktop.importers.source import OptionNeeded
 from reid_desktop.workflow.importing.importing import ImportJob
 from reid_desktop.workflow.importing.intake import ImportReport
 from reid_desktop.workflow.importing.preview import Preview, preview, sample_pictures
 from reid_desktop.workflow.locations import new_session_path, vacant_session_path
+from reid_desktop.workflow.session import Session
 
 
 def run_import(
@@ -32,8 +33,17 @@ def run_import(
 ) -> None:
     def tell(report: ImportReport) -> None:
         bridge.said.emit(report.summary)
-        if report.skipped or not report.added:
-            ReportDialog(parent, report).open()
+        if report.skipped or report.differences or not report.added:
+            dialog = ReportDialog(parent, report)
+            if report.differences:
+                apply = partial(Session.apply_differences, differences=report.differences)
+                dialog.accepted.connect(lambda: bridge.call(apply, applied))
+            dialog.open()
+
+    def applied(notes: list[str]) -> None:
+        bridge.said.emit("The differences were applied. Undo takes them back.")
+        if notes:
+            inform(parent, "\n".join(notes[:10]))
 
     title = f"Importing {source.name}"
     if is_session:  # Its decisions are merged, which review must wait for.

@@ -29,7 +29,7 @@ from reid_desktop.importers.columns import FIELDS, SIZES, USUAL_FIELDS
 from reid_desktop.importers.source import Format, ImportOptions, OptionNeeded
 from reid_desktop.workflow.importing.preview import FORMAT_NAMES, Preview
 
-_OWN_FILE = "file"
+OWN_FILE = "file"
 _FITTING: Mapping[str, Sequence[str]] = {
     "folder": ("folders",),
     "market": ("splits",),
@@ -94,12 +94,12 @@ def _source_fields() -> dict[str, Field]:
     }
 
 
-def _model_fields(kind: FeatureKind | None) -> dict[str, Field]:
+def model_fields(kind: FeatureKind | None) -> dict[str, Field]:
     deep = {f"Deep model for {model.subject}": model.name for model in PUBLISHED.values()}
     presets = {name: name for name in PRESETS}
     return {
         "describer": Choice(
-            "Describe with", {"Built-in descriptor": None, **deep, "An ONNX model": _OWN_FILE}
+            "Describe with", {"Built-in descriptor": None, **deep, "An ONNX model": OWN_FILE}
         ),
         "model": Place("Model", "As before" if kind else "", "ONNX models (*.onnx)"),
         "preset": Choice("Preset", {"Choose…": None, **presets}),
@@ -123,7 +123,7 @@ class OptionsForm(QWidget):
             _COLUMN + name: Choice(name.capitalize().replace("_", " "), {"": None})
             for name in FIELDS
         }
-        self.fields = _source_fields() | _model_fields(kind)
+        self.fields = _source_fields() | model_fields(kind)
         self._layout = QFormLayout(self)
         self._layout.setContentsMargins(0, 0, 8, 0)
         for field in self.fields.values():
@@ -206,7 +206,7 @@ class OptionsForm(QWidget):
         if self._kind:  # Only the place of the session's model can still change.
             return {"model"} if self._kind.models else set()
         describer = self.fields["describer"].value
-        own = {"model", "preset"} if describer == _OWN_FILE else set()
+        own = {"model", "preset"} if describer == OWN_FILE else set()
         return {"describer", "join", *own} if describer else {"describer"}
 
     def _show_fields(self) -> None:

@@ -16,8 +16,10 @@ from PySide6.QtWidgets import (
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Skipped
+from reid_desktop.domain.wording import counted
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets.basic import Dialog, EmptyState, accessible, card, label, tooltip
+from reid_desktop.workflow.importing.differences import listed
 from reid_desktop.workflow.importing.intake import ImportReport, remarks
 from reid_desktop.workflow.importing.preview import Preview
 
@@ -37,13 +39,18 @@ class Remarks(QPlainTextEdit):
 
 
 class ReportDialog(Dialog):
+    """If known items differ from the source, accepting it applies the differences."""
+
     def __init__(self, parent: QWidget, report: ImportReport) -> None:
         super().__init__(parent, "Import finished")
-        self.remarks = Remarks()
+        self.remarks, differences = Remarks(), report.differences
         summary = label(report.summary, "figure", wrap=True)
-        buttons = self.buttons("Close", cancel=False)
+        verb = f"Apply {counted(len(differences), 'difference')}" if differences else "Close"
+        buttons = self.buttons(verb, cancel=bool(differences))
         self.lay_out(summary, (self.remarks, 1), buttons)
-        self.remarks.show_remarks(report.notes, report.skipped)
+        self.remarks.show_remarks(
+            [*report.notes, *listed(differences, MOST_LISTED)], report.skipped
+        )
         self.setMinimumWidth(620)
 
 
@@ -52,7 +59,7 @@ WIDEST_COLUMN = 240
 COLUMN_GAP = 12
 MOST_REMARKS = 4
 SOURCES = (
-    "A folder of images, a CSV manifest, a tracker's output, a feature file, "
+    "A folder of images, a table, a tracker's or detector's output, a feature file, "
     "or a data set such as Market-1501."
 )
 

@@ -1,4 +1,4 @@
-"""The camera and time filters, as menus on buttons."""
+"""The filters by camera, time and extra column, as menus on buttons."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,6 +16,7 @@ from reid_desktop.workflow.page import ANY_TIME, Period, Scope
 from reid_desktop.workflow.session import Session
 
 LONGEST_NAME = 24
+MOST_TEXTS = 40
 TimeRange = tuple[datetime, datetime]
 PERIODS = (
     ANY_TIME,
@@ -40,7 +41,11 @@ class FilterBar(QWidget):
         self.time_menu.aboutToShow.connect(self._list_periods)
         self._cameras = menu_button("Camera filter", self.camera_menu, "cctv")
         self._period = menu_button("Time filter", self.time_menu, "clock-outline")
-        self.setLayout(row(self._cameras, self._period, spacing=6))
+        self.column_menu = QMenu("C&olumns", self)
+        self.column_menu.aboutToShow.connect(self._list_columns)
+        self._columns = menu_button("Extra columns", self.column_menu, "table-column")
+        self._columns.setToolTip("Filter by an extra column, or show one on the tiles")
+        self.setLayout(row(self._cameras, self._period, self._columns, spacing=6))
         self._describe()
         bridge.items_changed.connect(self._survey)
         self._survey()
@@ -55,11 +60,16 @@ class FilterBar(QWidget):
         self._times = times
         self.camera_menu.setEnabled(bool(self._bridge.catalogue.cameras_in_use))
         self.time_menu.setEnabled(bool(times))
+        self.column_menu.setEnabled(bool(self._bridge.catalogue.extra_columns))
+        self._columns.setVisible(self.column_menu.isEnabled())
         self._cameras.setVisible(self.camera_menu.isEnabled())
         self._period.setVisible(self.time_menu.isEnabled())
 
     def _list_cameras(self) -> None:
-        menu, everywhere = self.camera_menu, Scope(period=self._scope.period)
+        menu, everywhere = (
+            self.camera_menu,
+            replace(self._scope, cameras=frozenset(), elsewhere=False),
+        )
         menu.clear()
         self._option(menu, "&All cameras", everywhere)
         self._option(menu, "All &but the probe's", replace(everywhere, elsewhere=True))
@@ -74,6 +84,31 @@ class FilterBar(QWidget):
             self._option(self.time_menu, period.name, replace(self._scope, period=period))
         self.time_menu.addSeparator()
         self.time_menu.addAction("&Between…", self._ask_for_period)
+
+    def _list_columns(self) -> None:
+        menu = self.column_menu
+        for old in menu.findChildren(QMenu):
+            old.deleteLater()
+        menu.clear()
+        self._option(menu, "&Any", replace(self._scope, extra=frozenset()))
+        menu.addSeparator()
+        for column in self._bridge.catalogue.extra_columns:
+            texts = menu.addMenu(literal(column))
+            texts.aboutToShow.connect(partial(self._list_texts, texts, column))
+
+    def _list_texts(self, menu: QMenu, column: str) -> None:
+        menu.clear()
+        thumbnails, chosen = self._bridge.thumbnails, self._scope.extra
+        is_shown = thumbnails.column == column
+        show = menu.addAction(
+            "&Show on tiles", lambda: thumbnails.show_column("" if is_shown else column)
+        )
+        show.setCheckable(True)
+        show.setChecked(is_shown)
+        menu.addSeparator()
+        for text in natsorted(self._bridge.catalogue.extra(column).commonest(MOST_TEXTS)):
+            toggled = replace(self._scope, extra=chosen ^ {(column, text)})
+            self._option(menu, literal(text[:80]), toggled, ticked=(column, text) in chosen)
 
     def _option(self, menu: QMenu, text: str, scope: Scope, ticked: bool = False) -> None:
         action = menu.addAction(text, partial(self._choose, scope))
@@ -101,6 +136,8 @@ class FilterBar(QWidget):
         self._period.setText(period.name.removesuffix(" of the probe"))
         _light_up(self._cameras, bool(cameras) or self._scope.elsewhere)
         _light_up(self._period, period != ANY_TIME)
+        self._columns.setText(literal(", ".join(sorted(t for _, t in self._scope.extra))[:12]))
+        _light_up(self._columns, bool(self._scope.extra))
 
 
 class PeriodDialog(Dialog):

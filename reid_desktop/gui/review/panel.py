@@ -19,6 +19,7 @@ from reid_desktop.gui.review.ranking import SLOW_ANSWER_MS
 from reid_desktop.gui.review.reviewer import Reviewer
 from reid_desktop.gui.review.strips import GroupStrip, Selection, VerdictStrip
 from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.sources.edit import EditDialog
 from reid_desktop.gui.widgets.actions import Actions, Command, KeyMenu
 from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, row
 from reid_desktop.gui.widgets.comparison import Comparison
@@ -38,8 +39,18 @@ OUTCOME_KEYS: dict[Outcome, tuple[str, str]] = {
 }
 PANS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
-TILE_MENU = [*VERDICTS, "retract", "-", "enlarge", "expand", "whole_frame", "-", "search_for"]
-FINISH_MENU = [*OUTCOMES, "-", "name", "reopen"]
+TILE_MENU = [
+    *VERDICTS,
+    "retract",
+    "-",
+    "enlarge",
+    "expand",
+    "whole_frame",
+    "-",
+    "search_for",
+    "correct",
+]
+FINISH_MENU = [*OUTCOMES, "-", "name", "correct_probe", "reopen"]
 WIDE_ASPECT = 0.8
 FOR_UPRIGHT_ITEMS = [1500, 3100, 5400]
 FOR_WIDE_ITEMS = [1500, 4100, 4400]
@@ -122,6 +133,15 @@ class ReviewPanel(QWidget):
                 enabled=lambda: self.page.outcome not in (None, "matched"),
             ),
             "name": Command("Name the probe…", self.name_probe, ("F2",), "pencil-outline"),
+            "correct": Command(
+                "Correct the selected images…", lambda: self._correct(self.selection.keys),
+                ("Shift+F2",), "table-edit", hint="Their camera, time, role or extra columns.",
+                enabled=lambda: bool(self.selection.keys),
+            ),
+            "correct_probe": Command(
+                "Correct the probe…", lambda: self._correct([self.page.probe]), ("Ctrl+F2",),
+                "table-edit", hint="Its camera, time, role or extra columns.",
+            ),
             "next": Command(
                 "Next probe", lambda: reviewer.advance(self.page.probe), ("Enter", "Return"),
                 hint="The next one that is still open.",
@@ -247,6 +267,9 @@ class ReviewPanel(QWidget):
     def name_probe(self) -> None:
         probe = self.page.probe
         RenameDialog(self._bridge, self, probe, self.page.names.get(probe)).open()
+
+    def _correct(self, keys: Sequence[str]) -> None:
+        EditDialog(self._bridge, self, keys).open()
 
     def return_to(self, decision: Decision) -> None:
         """Show the probe of a step that was undone or redone, with the cursor on its item."""

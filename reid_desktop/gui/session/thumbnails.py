@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from reid_desktop.gui.captions import FULL_TIME, brief_time_format, moment, shared_start
+from reid_desktop.gui.preferences import TILE_COLUMN
 from reid_desktop.gui.session.worker import Dispatcher
 from reid_desktop.workflow.page import ItemReader
 
@@ -45,12 +46,19 @@ class Thumbnails(QObject):
 
     def reset(self, catalogue: ItemReader) -> None:
         self._catalogue = catalogue
-        self.site = shared_start(catalogue.cameras.names)
+        self.site = shared_start(catalogue.cameras_in_use)
         """What the names of all cameras begin with."""
+        self.column = TILE_COLUMN.get() if TILE_COLUMN.get() in catalogue.extra_columns else ""
         self._cache.clear()
         self._preloaded: dict[str, QImage] = {}
         self._bytes = 0
         self._dispatcher.deliver(self._decoder.submit(_typical_shape, catalogue), self._reshape)
+
+    def show_column(self, column: str) -> None:
+        """Have tiles show this extra column, or with empty text none."""
+        TILE_COLUMN.set(column)
+        self.column = column
+        self.reshaped.emit()
 
     def get(self, key: str) -> QPixmap | None:
         """None until it is decoded; a null pixmap for an item without an image."""

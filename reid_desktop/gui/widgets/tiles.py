@@ -195,7 +195,8 @@ class TileGrid(ThumbnailView):
         room = self.viewport().width() - 2
         if self.isWrapping() and room > width:
             width = room // round(room / width)
-        lines = (2 if self.bridge.thumbnails.timed else 1) if self._captioned else 0
+        thumbnails = self.bridge.thumbnails
+        lines = 1 + thumbnails.timed + bool(thumbnails.column) if self._captioned else 0
         self._painter.picture = QSize(width - 2 * PADDING, round((width - 2 * PADDING) / aspect))
         self._painter.lines = lines
         self.setGridSize(self._painter.cell())
@@ -257,7 +258,10 @@ class _TilePainter(QStyledItemDelegate):
         if item is None:
             return
         line = QRect(room.left(), room.bottom() + 3, room.width(), self._line)
-        if self.lines > 1:
+        if column := self._grid.bridge.thumbnails.column:
+            last = line.translated(0, (self.lines - 1) * self._line).adjusted(0, 0, PADDING, 0)
+            paint_line(painter, last, item.extra.get(column, ""), colours.accent)
+        if self._grid.bridge.thumbnails.timed:
             moment = captions.moment(item, self._grid.bridge.thumbnails.time_format)
             below = line.translated(0, self._line).adjusted(0, 0, PADDING, 0)
             paint_line(painter, below, moment, colours.muted)

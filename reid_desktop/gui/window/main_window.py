@@ -55,6 +55,10 @@ class MainWindow(QWidget):
                 "Hashing", "Index a very large gallery, to keep it quick.",
                 self._hashing_tab, specialist=True,
             ),
+            Tab(
+                "Sources", "See what was imported, and correct it.",
+                self._sources_tab, needs_session=True,
+            ),
         )  # fmt: skip
         self.commands = Actions(self, **self._commands())
         self.menus = MenuBar(self.commands, list(self.tabs.commands()), self.open)
@@ -133,6 +137,11 @@ class MainWindow(QWidget):
         from reid_desktop.gui.ensemble.panel import EnsemblePanel
 
         return EnsemblePanel(self.bridge)
+
+    def _sources_tab(self) -> QWidget:
+        from reid_desktop.gui.sources.panel import SourcesPanel
+
+        return SourcesPanel(self.bridge, self.commands)
 
     def _hashing_tab(self) -> QWidget:
         from reid_desktop.gui.hashing.panel import HashingPanel

@@ -1,7 +1,7 @@
 """How a source that is imported again differs from the items that the session has of it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,11 @@ class Difference:
     def __str__(self) -> str:
         old, new = (value or "unknown" for value in (self.old, self.new))
         return f"{self.key}: {self.field.removeprefix(EXTRA)} {old} → {new}"
+
+
+def listed(differences: Sequence[Difference], most: int) -> list[str]:
+    more = len(differences) - most
+    return [*map(str, differences[:most]), *[f"And {more:,} more differences."] * (more > 0)]
 
 
 class Comparison:

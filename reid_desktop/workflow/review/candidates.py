@@ -1,6 +1,6 @@
 """Who is still worth showing for a probe, and in what order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.ledger import Codes
 from reid_desktop.domain.values import as_names, as_time
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors
 from reid_desktop.learning.threads import one_thread
@@ -41,6 +42,8 @@ class Filters:
     named_only: bool = False
     called: str | None = None
     """The name of the one identity to show."""
+    extra: Mapping[str, object] | None = None
+    """By extra column, the text or texts to show."""
 
     def narrow(self, allowed: Mask, view: View) -> None:
         catalogue = view.catalogue
@@ -50,13 +53,19 @@ class Filters:
             labels = view.ledger.identities.labels
             allowed &= labels == labels[row_of(view, self.called)]
         if self.cameras is not None:
-            wanted = set(as_names(self.cameras))
-            codes, names = catalogue.cameras
-            allowed &= np.array([*(name in wanted for name in names), False])[codes]
+            allowed &= _among(catalogue.cameras, self.cameras)
+        for column, wanted in (self.extra or {}).items():
+            allowed &= _among(catalogue.extra(column), wanted)
         if since := as_time(self.since, "Cannot filter"):
             allowed &= catalogue.times >= catalogue.seconds(since)
         if until := as_time(self.until, "Cannot filter"):
             allowed &= catalogue.times <= catalogue.seconds(until)
+
+
+def _among(column: Codes, values: object) -> Mask:
+    wanted = set(as_names(values))
+    found: Mask = np.array([*(name in wanted for name in column.names), False])[column.codes]
+    return found
 
 
 def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:

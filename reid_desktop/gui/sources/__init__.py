@@ -1,0 +1,1 @@
+"""The Sources tab, and the dialogs that correct what was imported."""
