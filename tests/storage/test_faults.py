@@ -4,17 +4,18 @@ import multiprocessing
 import os
 import random
 import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from reid_desktop import Session
 from tests.crowds import crowd
+from tests.importers.test_raw_video import WALKS, film
 from tests.storage.folders import backup, pairs
-from tests.storage.victim import JOBS, work
+from tests.storage.victim import JOBS, VERDICTS, work
 
 FAULTS = ["kill", "failed write", "timed kill", "full disk"]
 FAULTS_EACH = -(-int(os.environ.get("REID_FAULTS", "0")) // len(JOBS)) or len(FAULTS)
@@ -30,6 +31,8 @@ def template(tmp_path, job):
     if job == "migrate":
         shutil.unpack_archive(Path(__file__).with_name("format-1-kinds.zip"), tmp_path)
         return tmp_path / "case.reid"
+    if job == "video":
+        return template_with_pictures(tmp_path)
     with Session.create(tmp_path / "case.reid") as session:
         session.add_features(**crowd(width=16))
         for person in range(16):
@@ -37,6 +40,17 @@ def template(tmp_path, job):
     with Session.open(backup(session.path, tmp_path / "colleague.reid")) as colleague:
         colleague.add_features(np.eye(2, 16), keys=["x", "y"])
         colleague.judge("x", "y", "match")
+    return session.path
+
+
+def template_with_pictures(folder):
+    film(folder / "door.mp4", WALKS[:1], range(80))
+    keys = [key for pair in VERDICTS for key in pair]
+    for shade, key in enumerate(keys):
+        Image.new("RGB", (16, 32), (40 * shade, 0, 0)).save(folder / f"{key}.png")
+    (folder / "keys.csv").write_text("\n".join(["key,path", *(f"{k},{k}.png" for k in keys)]))
+    with Session.create(folder / "case.reid") as session:
+        session.add(folder / "keys.csv")
     return session.path
 
 
@@ -63,26 +77,18 @@ def facts(session):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_no_fault_loses_what_was_acknowledged(template, tmp_path, job):
-    start = time.monotonic()
-    *_, calls = sabotaged(undisturbed := backup(template, tmp_path / "undisturbed"), job)
-    seconds = time.monotonic() - start
+    *_, (calls, seconds) = sabotaged(undisturbed := backup(template, tmp_path / "undisturbed"), job)
     with Session.open(undisturbed) as session:
         expected = facts(session)
     rng = random.Random(job)
     moments = {fault: rng.sample(range(1, calls + 1), calls) for fault in FAULTS}
     for number in range(FAULTS_EACH):
         turn, fault = number // len(FAULTS), FAULTS[number % len(FAULTS)]
-        moment = (
-            rng.random() * min(seconds, 0.3)
-            if fault == "timed kill"
-            else moments[fault][turn % calls]
-        )
+        moment = rng.random() * seconds if fault == "timed kill" else moments[fault][turn % calls]
         said = sabotaged(path := backup(template, tmp_path / str(number)), job, fault, moment)
         with Session.open(path) as session:
             case = f"{fault} at {moment}"
-            assert {frozenset(one) for one in said if isinstance(one, tuple)} <= pairs(session), (
-                case
-            )
+            assert {frozenset(one) for one in said if one in VERDICTS} <= pairs(session), case
             assert session.verify().problems == [], case
             assert all("cut short" in note for note in session.recoveries), case
             if "job" not in said and facts(session) != expected:

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from threading import Timer
 
@@ -27,7 +28,9 @@ JOBS = {
     "index": lambda session: session.build_index(bits=16),
     "merge": lambda session: session.merge(session.path.with_name("colleague.reid")),
     "erase": lambda session: session.erase("p05c0"),
+    "correct": lambda session: session.correct(["p03c0", "p04c0"], camera="c9", time="2026-05-04"),
     "migrate": review,
+    "video": lambda session: session.add(session.path.with_name("door.mp4"), detector="motion"),
 }
 
 
@@ -63,8 +66,8 @@ class Saboteur:
 
 
 def work(path, job, fault, moment, acknowledge):
-    """Sends each verdict, and 'job', once acknowledged; last, how many calls changed the disk."""
-    saboteur = Saboteur(path, fault, moment)
+    """Sends each verdict, and 'job', once acknowledged; last, the disk's calls and the seconds."""
+    saboteur, start = Saboteur(path, fault, moment), time.monotonic()
 
     def judge(pair):
         session.judge(*pair, "unsure")
@@ -77,4 +80,4 @@ def work(path, job, fault, moment, acknowledge):
             acknowledge.send("job")
             judge(VERDICTS[1])
         judge(VERDICTS[2])
-    acknowledge.send(saboteur.calls)
+    acknowledge.send((saboteur.calls, time.monotonic() - start))
