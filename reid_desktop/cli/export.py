@@ -27,6 +27,8 @@ from reid_desktop.cli.common import (
 )
 @click.option("--unidentified", is_flag=True, help="csv: add the items that are in no identity.")
 @click.option("--title", help="report: its title.")
+@click.option("--case", help="report: the case's name or number.  [default: the session's name]")
+@click.option("--examiner", help="report: who signs it.  [default: your login name]")
 @click.option(
     "--test-share",
     type=click.FloatRange(0, 1, min_open=True),
@@ -42,9 +44,11 @@ def export(path: Path, out: Path, as_json: bool, **options: Any) -> None:
     """Write a session's results to OUT. The session may be open elsewhere.
 
     \b
-    report     sightings to print: OUT.pdf, OUT.html, or a folder with both
+    report     routes to print and sign: OUT.pdf, OUT.html, or a folder with both
     csv        a table of sightings: OUT.csv
     folders    a folder of images for each identity
+    visits     a table of stays on one camera each
+    clips      a video of each visit
     market     a data set in the layout of Market-1501
     mot        MOTChallenge boxes, with ids that hold across cameras
     log        a table of who decided what and when

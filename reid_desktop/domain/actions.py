@@ -164,13 +164,17 @@ Action = (
 )
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, omit_defaults=True):
     """An action with who took it and when. The id stays the same in every merged copy."""
 
     id: int
     operator: str
     time: datetime
     action: Action
+    filters: str = ""
+    """In words, those under which its probe was last ranked."""
+    by_time: bool = False
+    """Whether times took part in that ranking."""
 
 
 def rows_of(action: Action) -> tuple[int, ...]:

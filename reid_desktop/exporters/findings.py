@@ -1,20 +1,24 @@
 """What an export is about (identities, sightings, their grounds), and what it tells of itself."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reid_desktop.domain.actions import Entry, Finish, Judge, Link, Name, Outcome, rows_of
+from reid_desktop.domain.actions import Entry, Finish, Judge, Link, Name, Outcome, PassOver, rows_of
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.ledger import STATES, Ledger
+from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.route import Route
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.redaction import Redaction
+from reid_desktop.features.files import Unreadable, file_sha256
 from reid_desktop.storage.catalogue import Catalogue
 
 Basis = Literal["match", "matched track", "split", "new", "named", "import", "track", ""]
@@ -31,6 +35,11 @@ class Written(NamedTuple):
 def remarks(counts: Mapping[str, int]) -> tuple[str, ...]:
     """A note for each count that is not zero."""
     return tuple(f"{what}: {number:,}." for what, number in counts.items() if number)
+
+
+def tally_visits(routes: Mapping[str, Route]) -> str:
+    visits = sum(len(route.visits) for route in routes.values())
+    return f"{counted(visits, 'visit')} of {counted(len(routes), 'identity', 'identities')}"
 
 
 class Ground(NamedTuple):
@@ -58,6 +67,7 @@ class Findings:
     identities: Mapping[str, Ints]
     """The rows of each identity to export. The name '' holds items that are in none."""
     redaction: Redaction
+    _hashes: dict[Path, str] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -74,16 +84,49 @@ class Findings:
         """In time order, and those without a time last."""
         rows = self.identities[name]
         rows = rows[np.argsort(self.catalogue.times[rows], kind="stable")]
-        note = self.redaction.text(self.ledger.names.note(rows[0])) if name else ""
+        note = self.note(rows[0]) if name else ""
         for row, state in zip(rows.tolist(), self.ledger.states(rows).tolist(), strict=True):
             item = self.redaction.item(row)
-            yield Sighting(row, name, item, self._ground(row), STATES[state], note)
+            yield Sighting(row, name, item, self.ground(row), STATES[state], note)
 
     def tally(self) -> str:
         named = sum(map(bool, self.identities))
         return f"{counted(len(self), 'sighting')} of {counted(named, 'identity', 'identities')}"
 
-    def _ground(self, row: int) -> Ground:
+    def note(self, row: int) -> str:
+        return self.redaction.text(self.ledger.names.note(row))
+
+    def is_intact(self, row: int, progress: Progress) -> bool:
+        """Whether the item's original is there, with the hash that it was imported with."""
+        item = self.catalogue.item(row)
+        if item.pasted or not item.path:
+            return bool(item.pasted)
+        if item.path not in self._hashes:
+            try:
+                self._hashes[item.path] = file_sha256(item.path, progress)
+            except Unreadable:
+                self._hashes[item.path] = ""
+        return self._hashes[item.path] == item.sha256
+
+    def matches(self, row: int) -> Sequence[Entry]:
+        """Those in force that have this item on either side."""
+        return self._decisions.get(("match", row), ())
+
+    def decisions_about(self, row: int) -> Sequence[Entry]:
+        """The verdicts, retracted or not, and all else from the search for this row's identity."""
+        return self._searches.get(int(self.ledger.identities.labels[row]), ())
+
+    @cached_property
+    def _searches(self) -> Mapping[int, list[Entry]]:
+        found, labels = defaultdict(list), self.ledger.identities.labels
+        for entry in self.ledger.applied.values():
+            if isinstance(action := entry.action, Judge | PassOver | Finish):
+                sides = rows_of(action) if isinstance(action, Judge) else (action.row,)
+                for label in {int(labels[side]) for side in sides}:
+                    found[label].append(entry)
+        return found
+
+    def ground(self, row: int) -> Ground:
         identities = self.ledger.identities
         track = int(identities.tracks[row])
         return (

@@ -22,7 +22,9 @@ def write_folders(out: Path, findings: Findings, progress: Progress) -> Written:
     sightings, pictures = list(findings.sightings()), Pictures(findings)
     names: defaultdict[str, FileNames] = defaultdict(FileNames)
     files: dict[int, tuple[str, str]] = {}
-    for sighting, picture in pictures.of(sightings, progress):
+    by_row = {sighting.row: sighting for sighting in sightings}
+    for row, picture in pictures.of(by_row, progress):
+        sighting = by_row[row]
         folder, file = folders[sighting.identity], ""
         if picture.data:
             stem = _stem(sighting.item)

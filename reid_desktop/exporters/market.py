@@ -34,9 +34,9 @@ def write_market(out: Path, findings: Findings, test_share: float, progress: Pro
     for folder in FOLDERS.values():
         (out / folder).mkdir(parents=True)
     pictures, origins = Pictures(findings, jpeg_only=True), {}
-    for sighting, picture in pictures.of(sightings, progress):
-        (out / files[sighting.row][0]).write_bytes(picture.data)
-        origins[sighting.row] = picture.origin
+    for row, picture in pictures.of(files, progress):
+        (out / files[row][0]).write_bytes(picture.data)
+        origins[row] = picture.origin
     rows = (((*files[s.row], origins[s.row]), s) for s in sightings)
     write_manifest(out, findings, ["path", "split", "pixels"], rows)
     summary = (

@@ -9,13 +9,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Item
+from reid_desktop.domain.items import Box, Item
 from reid_desktop.domain.progress import Progress, watched
-from reid_desktop.exporters.findings import Findings, Sighting, remarks
-from reid_desktop.features.files import Unreadable, file_sha256, is_video
+from reid_desktop.exporters.findings import Findings, remarks
+from reid_desktop.features.files import Unreadable, is_video
 from reid_desktop.features.images import FORMATS, crop, decode, read_image_file
 
 Origin = Literal["original", "thumbnail", "none"]
@@ -32,23 +32,33 @@ class Pictures:
     """With `longest_side` every picture is a new small JPEG, without the original's metadata."""
 
     def __init__(
-        self, findings: Findings, *, jpeg_only: bool = False, longest_side: int | None = None
+        self,
+        findings: Findings,
+        *,
+        jpeg_only: bool = False,
+        longest_side: int | None = None,
+        whole_frames: bool = False,
     ) -> None:
-        self._catalogue, self._redaction = findings.catalogue, findings.redaction
+        """With `whole_frames` a box is drawn in, rather than cut out."""
+        self._findings, self._catalogue = findings, findings.catalogue
         self._jpeg_only, self._longest_side = jpeg_only, longest_side
+        self._whole_frames = whole_frames
         self.origins: Counter[Origin] = Counter()
 
-    def of(
-        self, sightings: Iterable[Sighting], progress: Progress
-    ) -> Iterator[tuple[Sighting, ImageFile]]:
+    def of(self, rows: Iterable[int], progress: Progress) -> Iterator[tuple[int, ImageFile]]:
         """In the order of their sources, so that each file is read and each frame decoded once."""
-        ordered = sorted(sightings, key=lambda s: (self._source(s), s.item.frame or 0))
-        groups = groupby(ordered, self._source)
-        pictures = (p for _, group in groups for p in self._from_one_file(list(group), progress))
-        pairs = zip(ordered, pictures, strict=True)
-        for sighting, picture in watched(pairs, "Writing images", len(ordered), progress):
-            self.origins[picture.origin] += 1
-            yield sighting, picture
+        items = {row: self._catalogue.item(row) for row in rows}
+        ordered = sorted(items, key=lambda row: (_source(items[row]), items[row].frame or 0))
+        groups = (list(group) for _, group in groupby(ordered, lambda row: _source(items[row])))
+        files = (
+            file
+            for group in groups
+            for file in self._from_one_file(group, [items[row] for row in group], progress)
+        )
+        pairs = zip(ordered, files, strict=True)
+        for row, file in watched(pairs, "Writing images", len(ordered), progress):
+            self.origins[file.origin] += 1
+            yield row, file
 
     def notes(self) -> tuple[str, ...]:
         counts = {
@@ -57,15 +67,14 @@ class Pictures:
         }
         return remarks(counts)
 
-    def _source(self, sighting: Sighting) -> tuple[str, str]:
-        item = self._catalogue.item(sighting.row)
-        return str(item.path), item.sha256 or ""
-
-    def _from_one_file(self, sightings: list[Sighting], progress: Progress) -> Iterator[ImageFile]:
-        items, done = [self._catalogue.item(sighting.row) for sighting in sightings], 0
-        if (path := items[0].path) and items[0].sha256:
+    def _from_one_file(
+        self, rows: list[int], items: list[Item], progress: Progress
+    ) -> Iterator[ImageFile]:
+        first, done = items[0], 0
+        if (first.path or first.pasted) and first.sha256:
+            path = first.path or Path(first.key)
             cut = (
-                self._video(path, sightings, progress)
+                self._video(path, rows, items, progress)
                 if is_video(path)
                 else self._image(path, items)
             )
@@ -73,8 +82,8 @@ class Pictures:
                 for picture in cut:
                     done += 1
                     yield picture
-        for sighting in sightings[done:]:
-            thumbnail = self._catalogue.thumbnail(sighting.row)
+        for row in rows[done:]:
+            thumbnail = self._catalogue.thumbnail(row)
             yield ImageFile(thumbnail, ".jpg", "thumbnail" if thumbnail else "none")
 
     def _image(self, path: Path, items: list[Item]) -> Iterator[ImageFile]:
@@ -89,22 +98,24 @@ class Pictures:
         image = None
         for item in items:
             if can_copy and item.box is None:
-                yield ImageFile(self._redaction.image(data), suffix)
+                yield ImageFile(self._findings.redaction.image(data), suffix)
             else:
                 image = image or decode(data, path, least_side)[0]
-                yield self._encoded(crop(image, item.box, path)[0], written)
+                yield self._encoded(self._part(image, item.box, path), written)
 
     def _video(
-        self, path: Path, sightings: list[Sighting], progress: Progress
+        self, path: Path, rows: list[int], items: list[Item], progress: Progress
     ) -> Iterator[ImageFile]:
         from reid_desktop.features.video import Video
 
-        if file_sha256(path, progress) != sightings[0].item.sha256:
-            return
-        with Video(path) as video:
-            for sighting in sightings:
-                frame = video.frame_of(sighting.item, self._catalogue.thumbnail(sighting.row))
-                yield self._encoded(crop(frame.image(), sighting.item.box, path)[0], ".jpg")
+        if self._findings.is_intact(rows[0], progress):
+            with Video(path) as video:
+                for row, item in zip(rows, items, strict=True):
+                    frame = video.frame_of(item, self._catalogue.thumbnail(row))
+                    yield self._encoded(self._part(frame.image(), item.box, path), ".jpg")
+
+    def _part(self, image: Image.Image, box: Box | None, path: Path) -> Image.Image:
+        return draw_box(image.copy(), box) if self._whole_frames else crop(image, box, path)[0]
 
     def _encoded(self, image: Image.Image, suffix: str) -> ImageFile:
         file = io.BytesIO()
@@ -119,9 +130,28 @@ class Pictures:
         return ImageFile(file.getvalue(), suffix)
 
 
+def draw_box(image: Image.Image, box: Box | None) -> Image.Image:
+    """Around the box, so that it hides nothing of what is inside. Returns the same image."""
+    if box:
+        pen = max(2, round(max(image.size) / 300))
+        for colour, width in ("black", 2 * pen), ("yellow", pen):
+            corners = (
+                box.x - width,
+                box.y - width,
+                box.x + box.width + width - 1,
+                box.y + box.height + width - 1,
+            )
+            ImageDraw.Draw(image).rectangle(corners, outline=colour, width=width)
+    return image
+
+
 def require_images(findings: Findings) -> None:
     if len(findings) and not any(map(findings.catalogue.thumbnail, findings.rows)):
         raise ReidError("None of these items has an image; export their sightings as csv instead.")
+
+
+def _source(item: Item) -> tuple[str, str]:
+    return str(item.path), item.sha256 or ""
 
 
 def _inspect(data: bytes, path: Path) -> tuple[str, bool]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -11,8 +11,9 @@ from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.items import Box
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress, watched
+from reid_desktop.domain.route import Route
 from reid_desktop.domain.verdicts import Decision
-from reid_desktop.exporters.findings import Findings, Sighting, Written
+from reid_desktop.exporters.findings import Findings, Sighting, Written, remarks, tally_visits
 from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.storage.catalogue import Catalogue
 
@@ -50,7 +51,7 @@ def write_log(path: Path, decisions: Iterable[tuple[int, Decision]], redaction: 
 
 
 def _rows(step: int, decision: Decision, redaction: Redaction) -> Iterator[list[Cell]]:
-    probe, detail = redaction.key(decision.probe), redaction.text(decision.detail)
+    probe, detail = redaction.key(decision.probe), decision.detail
     who: list[Cell] = [step, decision.time, decision.operator, decision.what, probe]
     for item in decision.items or [""]:
         yield [*who, redaction.key(item), detail, "yes" if decision.in_force else "no"]
@@ -88,6 +89,30 @@ def write_sightings(path: Path, findings: Findings, progress: Progress) -> Writt
     sightings = watched(findings.sightings(), "Writing sightings", len(findings), progress)
     _write(path, findings, [*_ITEM, *_DECISION, *_SOURCE], (((), s) for s in sightings))
     return Written(findings.tally())
+
+
+_VISIT = ("identity", "visit", "camera", "start", "end", "seconds", "time_zone", "images")
+
+
+def write_visits(path: Path, findings: Findings, routes: Mapping[str, Route]) -> Written:
+    zone = str(findings.catalogue.zone or "")
+
+    def rows() -> Iterator[list[Cell]]:
+        for name, route in routes.items():
+            for number, (camera, start, end, seconds, keys) in enumerate(route.visits, start=1):
+                seen = list(map(findings.catalogue.row, keys))
+                matches = (entry for row in seen for entry in findings.matches(row))
+                who = "; ".join(dict.fromkeys(entry.operator for entry in matches))
+                first = findings.redaction.item(seen[0])
+                source = first.key, str(first.path or ""), first.sha256
+                yield [name, number, camera, start, end, seconds, zone, len(keys), who, *source]
+
+    write_csv(path, [*_VISIT, "confirmed_by", "key", "path", "sha256"], rows())
+    references = sum(len(route.references) for route in routes.values())
+    return Written(
+        tally_visits(routes),
+        remarks({"Reference pictures left out for being no sightings": references}),
+    )
 
 
 def write_manifest(

@@ -80,6 +80,15 @@ def moment(item: "Item", time_format: str = FULL_TIME) -> str:
     return "" if item.frame is None else f"Frame {item.frame}"
 
 
+def period(since: datetime | None, until: datetime | None) -> str:
+    if since and until:
+        end = format(until, "%H:%M:%S" if until.date() == since.date() else "%d %b %H:%M:%S")
+        return f"{since:%d %b %H:%M:%S}" + f" – {end}" * (until != since)
+    if since:
+        return f"After {since:%d %b %H:%M:%S}"
+    return f"Before {until:%d %b %H:%M:%S}" if until else "Any time"
+
+
 def two_lines(item: "Item") -> tuple[str, str]:
     """Under a large picture, where a date and time need a line to themselves."""
     camera, name = item.camera and camera_name(item.camera), short_name(item.key)

@@ -23,6 +23,7 @@ class Preference(Generic[T]):
 
 
 APPEARANCE = Preference("appearance", "system")
+EXAMINER = Preference("examiner", "")
 GEOMETRY = Preference("geometry", QByteArray())
 LAST_FOLDER = Preference("last_folder", "")
 OPERATOR = Preference("operator", "")

@@ -13,27 +13,30 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
 from reid_desktop.domain.progress import Progress, watched
+from reid_desktop.domain.route import Route
 from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.drafts import ExportDraft
-from reid_desktop.exporters.findings import Findings, Written, remarks
+from reid_desktop.exporters.findings import Findings, Written, remarks, tally_visits
 from reid_desktop.exporters.folders import write_folders
 from reid_desktop.exporters.market import write_market
 from reid_desktop.exporters.mot import write_mot
+from reid_desktop.exporters.printing import write_document
 from reid_desktop.exporters.redaction import Redaction
-from reid_desktop.exporters.report import write_report
+from reid_desktop.exporters.report import compose_report
 from reid_desktop.exporters.session_file import write_session
-from reid_desktop.exporters.tables import write_log, write_proposals, write_sightings
+from reid_desktop.exporters.tables import write_log, write_proposals, write_sightings, write_visits
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.atomic import require_vacant
-from reid_desktop.version import __version__
 from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.learned.models import model_arrays
+from reid_desktop.workflow.reporting import case_of
 from reid_desktop.workflow.review.curation import row_of
 from reid_desktop.workflow.review.history import decision
 from reid_desktop.workflow.review.proposals import propose
+from reid_desktop.workflow.route import after_cuts, route_on_cameras
 from reid_desktop.workflow.workspace import Workspace
 
 
@@ -48,6 +51,8 @@ class Request:
     identities: Sequence[str] | None = None
     unidentified: bool = False
     title: str | None = None
+    case: str | None = None
+    examiner: str | None = None
     test_share: float = 0.5
     keep_metadata: bool = False
     keep_paths: bool = False
@@ -60,21 +65,27 @@ class Request:
             self.snapshot.catalogue, keep_metadata=self.keep_metadata, keep_paths=self.keep_paths
         )
 
-    def findings(self, *, unidentified: bool = False) -> Findings:
+    def findings(self, *, unidentified: bool = False, reviewed: bool = False) -> Findings:
+        """With `reviewed`, a track that nobody has matched or named counts only if all are so."""
         catalogue, ledger = self.snapshot.catalogue, self.snapshot.ledger
-        named = ledger.names.all()
-        chosen = named if self.identities is None else self._chosen(self.identities, named)
-        if unidentified:
-            rest = np.setdiff1d(
-                catalogue.rows(), Findings(catalogue, ledger, named, self.redaction).rows
-            )
-            chosen = chosen | ({"": rest} if len(rest) and self.identities is None else {})
+        chosen, outside = ledger.names.all(), "no identity"
+        if self.identities is not None:
+            chosen, outside = self._chosen(self.identities, chosen), "none of the chosen identities"
+        elif reviewed and (own := {n: r for n, r in chosen.items() if ledger.names.is_own(r[0])}):
+            chosen, outside = own, "no matched or named identity"
+        elif unidentified and len(rest := np.flatnonzero(~ledger.names.named())):
+            chosen |= {"": rest}
         findings = Findings(catalogue, ledger, chosen, self.redaction)
-        which = "no identity" if self.identities is None else "none of the chosen identities"
-        self.notes.extend(
-            remarks({f"Items left out for being in {which}": len(catalogue) - len(findings)})
-        )
+        left_out = {f"Items left out for being in {outside}": len(catalogue) - len(findings)}
+        self.notes.extend(remarks(left_out))
         return findings
+
+    def routes(self, findings: Findings) -> dict[str, Route]:
+        named = findings.identities
+        return {
+            name: route_on_cameras(self.snapshot, named[name][0])
+            for name in watched(named, "Joining visits", len(named), self.progress)
+        }
 
     def _chosen(self, wanted: Sequence[str], named: dict[str, Ints]) -> dict[str, Ints]:
         """By name or by key. An item that is in no identity goes by its key."""
@@ -106,28 +117,25 @@ class Format:
 
 
 def _report(request: Request) -> Written:
-    snapshot = request.snapshot
-    kind, offsets = snapshot.catalogue.kind, snapshot.log.settings.get("clock_offsets", {})
-    assert kind
-    facts = {
-        "Made by": snapshot.operator,
-        "Session": snapshot.path.name,
-        "Software": f"ReID Desktop {__version__}",
-        "Features": f"{kind.name}, {counted(kind.width, 'value')}",
-        "Models": ", ".join(kind.models),
-        "Metric": f"HVIL, after {counted(len(snapshot.learned.metric.history), 'update')}",
-        "Ensemble": "RMEL, trained in this session" if snapshot.record.ensemble else "",
-        "Time zone": str(
-            snapshot.catalogue.zone or "Not known; times are as the cameras gave them"
-        ),
-        "Clocks": "; ".join(f"{name} {by:+,.1f} s" for name, by in offsets.items() if by),
-        "Disputed": counted(open_, "decision") if (open_ := len(snapshot.ledger.disputes)) else "",
-    }
-    title = request.title or f"Sightings in {snapshot.path.stem}"
-    stated = {name: fact for name, fact in facts.items() if fact}
-    return write_report(
-        request.draft, request.suffix, request.findings(), title, stated, request.progress
-    )
+    findings = request.findings(reviewed=True)
+    routes = request.routes(findings)
+    case = case_of(request.snapshot, findings, request.title, request.case, request.examiner)
+    document, notes = compose_report(findings, routes, case, request.progress)
+    notes += write_document(request.draft, request.suffix, "report", document, request.progress)
+    return Written(tally_visits(routes), notes)
+
+
+def _visits(request: Request) -> Written:
+    findings = request.findings(reviewed=True)
+    return write_visits(request.draft, findings, request.routes(findings))
+
+
+def _clips(request: Request) -> Written:
+    from reid_desktop.exporters.clips import write_clips
+
+    findings = request.findings(reviewed=True)
+    items = {item.key: item for item in after_cuts(request.snapshot, findings.rows).values()}
+    return write_clips(request.draft, findings, request.routes(findings), items, request.progress)
 
 
 def _csv(request: Request) -> Written:
@@ -148,17 +156,16 @@ def _mot(request: Request) -> Written:
 
 
 def _log(request: Request) -> Written:
-    write_log(
-        request.draft, _numbered_decisions(request.snapshot, request.progress), request.redaction
-    )
+    write_log(request.draft, _numbered_decisions(request), request.redaction)
     return Written(counted(sum(1 for _ in request.snapshot.log.steps()), "step"))
 
 
-def _numbered_decisions(snapshot: Snapshot, progress: Progress) -> Iterator[tuple[int, Decision]]:
+def _numbered_decisions(request: Request) -> Iterator[tuple[int, Decision]]:
     """Oldest first. An undo or a redo has the number of the step that it concerns."""
-    log, events = FeedbackLog(), snapshot.record.events
+    snapshot, log = request.snapshot, FeedbackLog()
+    events = list(request.redaction.events(snapshot.record.events))
     numbers: dict[int, int] = {}
-    for event in watched(events, "Writing the log", len(events), progress):
+    for event in watched(events, "Writing the log", len(events), request.progress):
         log.append(event)
         if isinstance(event, Step):
             number = numbers[id(event)] = len(numbers) + 1
@@ -208,10 +215,10 @@ def _proposals(request: Request) -> Written:
 FORMATS = {
     "report": Format(
         "Report",
-        "Sightings in time order, with images, source hashes and who confirmed each.",
+        "The route with its pictures, what was searched and the sources, ready to sign.",
         (".pdf", ".html", ".htm"),
         _report,
-        ("identities", "title"),
+        ("identities", "title", "case", "examiner"),
     ),
     "csv": Format(
         "Sightings table",
@@ -222,6 +229,16 @@ FORMATS = {
     ),
     "folders": Format(
         "Folders", "A folder of full-size images for each identity.", (), _folders, ("identities",)
+    ),
+    "visits": Format(
+        "Visits table",
+        "A row for each unbroken stay on one camera, with its first and last time.",
+        (".csv",),
+        _visits,
+        ("identities",),
+    ),
+    "clips": Format(
+        "Clips", "A video of each visit, with the box drawn in.", (), _clips, ("identities",)
     ),
     "market": Format(
         "Market-1501 data set",

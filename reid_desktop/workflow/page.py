@@ -1,6 +1,6 @@
 """Review a page at a time: all that is shown about a probe, read in one go."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Protocol
@@ -17,10 +17,15 @@ from reid_desktop.workflow.review.candidates import (
     count_candidates,
     likely_missed,
 )
+from reid_desktop.workflow.route import route_of
 from reid_desktop.workflow.session import Session
+from reid_desktop.workflow.workspace import View
 
 Bound = datetime | timedelta | None
-"""A time, a distance from the probe's time, or no limit."""
+"""A time, a distance from the times of the probe and its confirmed sightings, or no limit."""
+
+_NO_TIME = "The time filter is off until the probe, or one of its matches, has a time."
+_NO_CAMERA = "The camera filter is off until the probe, or one of its matches, has a camera."
 
 
 class ItemReader(Protocol):
@@ -59,30 +64,45 @@ class Scope:
     extra: frozenset[tuple[str, str]] = frozenset()
     """Columns with a text that they must have; any one, where a column has several."""
 
-    def filters(self, session: Session, probe: Item) -> dict[str, Any]:
-        """As `Session.rank` takes them. What the probe has no value for does not filter."""
-        cameras = self.cameras or None
-        if self.elsewhere and probe.camera is not None:
-            cameras = frozenset(session.cameras()) - {probe.camera}
-        since, until = (_time(bound, probe) for bound in (self.period.since, self.period.until))
+    def filters(self, view: View, probe: int) -> tuple[dict[str, Any], str]:
+        """As `Session.rank` takes them, and why any that depends on the probe cannot apply."""
+        since, until, cameras = self.period.since, self.period.until, self.cameras or None
+        problems = []
+        if isinstance(since, timedelta) or isinstance(until, timedelta):
+            periods = [period for *_, period in route_of(view, probe).timed()]
+            since, until = _around(periods, since, until) if periods else (None, None)
+            problems += [_NO_TIME] * (not periods)
+        if self.elsewhere:
+            own = view.catalogue.item(probe).camera
+            seen = {own} if own else {visit.camera for visit in route_of(view, probe).visits}
+            cameras = frozenset(view.catalogue.cameras.names) - seen if any(seen) else None
+            problems += [_NO_CAMERA] * (not any(seen))
         extra = {
             column: [text for of, text in self.extra if of == column]
-            for column in session.workspace.catalogue.extra_columns
+            for column in view.catalogue.extra_columns
             if any(of == column for of, _ in self.extra)
         }
-        return {"cameras": cameras, "since": since, "until": until, "extra": extra}
+        filters = {"cameras": cameras, "since": since, "until": until, "extra": extra}
+        return filters, " ".join(problems)
 
 
-def _time(bound: Bound, probe: Item) -> datetime | None:
-    if isinstance(bound, timedelta):
-        return probe.time + bound if probe.time else None
-    return bound
+def _around(
+    periods: Sequence[tuple[datetime, datetime]], since: Bound, until: Bound
+) -> tuple[Bound, Bound]:
+    """With one limit, it is 'before the first' or 'after the last'. With two, it is around all."""
+    first, last = periods[0][0], max(end for _, end in periods)
+    return (
+        (last if until is None else first) + since if isinstance(since, timedelta) else since,
+        (first if since is None else last) + until if isinstance(until, timedelta) else until,
+    )
 
 
 @dataclass(frozen=True)
 class Page:
     probe: str
     scope: Scope
+    filter_problem: str
+    """Why a part of the scope does not apply to this probe, if it does not."""
     names: dict[str, str]
     """Of the identities of the probe and the candidates, by key."""
     outcome: Outcome | None
@@ -135,7 +155,7 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
         return None
     workspace = session.workspace
     row = workspace.catalogue.row(probe)
-    filters = scope.filters(session, session.item(probe))
+    filters, filter_problem = scope.filters(workspace, row)
     track = workspace.catalogue.keys(workspace.ledger.identities.track_of(row))
     own = session.confirmed(probe)
     tracked = {probe, *track}
@@ -144,6 +164,7 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
     return Page(
         probe=probe,
         scope=scope,
+        filter_problem=filter_problem,
         names=identity_names(workspace, (probe, *(c.key for c in candidates))),
         outcome=session.outcome(probe),
         candidates=candidates,

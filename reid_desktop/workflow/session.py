@@ -17,6 +17,7 @@ from reid_desktop.domain.items import Batch, Item, Role
 from reid_desktop.domain.ledger import STATES
 from reid_desktop.domain.log import Step
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.route import Visit
 from reid_desktop.domain.subjects import Subject
 from reid_desktop.domain.values import as_name, as_names
 from reid_desktop.domain.verdicts import Decision, Disagreement, Verdict
@@ -49,6 +50,7 @@ from reid_desktop.workflow.review import (
     profiles,
 )
 from reid_desktop.workflow.review.candidates import Candidate, Filters
+from reid_desktop.workflow.route import route_of
 from reid_desktop.workflow.summary import Summary, summarise
 from reid_desktop.workflow.verify import Verification, verify
 from reid_desktop.workflow.workspace import Workspace
@@ -244,7 +246,9 @@ class Session:
         workspace, row = self.workspace, self._row(probe)
         scorer = workspace.scorer(automatic=automatic, exact=exact)
         ranker = next(scorer.rankers([candidates.anchors_of(workspace, row)]))
+        cameras = None if cameras is None else as_names(cameras)  # It is read twice.
         filters = Filters(cameras, since, until, named_only, called, extra)
+        workspace.filters[row] = str(filters)
         return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
 
     def judge(
@@ -324,6 +328,10 @@ class Session:
         return self.confirmed(
             self.workspace.catalogue.key(curation.row_of(self.workspace, identity))
         )
+
+    def visits(self, identity: str) -> list[Visit]:
+        """Its unbroken stays on one camera each, in time order. It goes by name or by key."""
+        return list(route_of(self.workspace, curation.row_of(self.workspace, identity)).visits)
 
     def overview(self) -> list[profiles.Identity]:
         """Every identity with its size, by name."""

@@ -18,6 +18,7 @@ from reid_desktop.domain.actions import (
     Judge,
     Link,
     Number,
+    PassOver,
     Retract,
 )
 from reid_desktop.domain.arrays import Arrays, Mask
@@ -113,6 +114,8 @@ class Workspace(View):
         """Take the state from the store's record, and the events logged after it."""
         record = self.store.record
         self.learner = Learner(self.store)
+        self.filters: dict[int, str] = {}
+        """By probe, those of its last ranking. Decisions keep them for the report."""
         try:
             self.log = FeedbackLog(record.events)
             self._derive(record)
@@ -237,7 +240,9 @@ class Draft:
         self._regrouped: list[int] = []
 
     def do(self, action: Action) -> None:
-        self.add(Entry(secrets.randbits(63), self.workspace.operator, now(), action))
+        is_search = isinstance(action, Judge | PassOver | Finish)
+        filters = self.workspace.filters.get(action.row, "") if is_search else ""
+        self.add(Entry(secrets.randbits(63), self.workspace.operator, now(), action, filters))
 
     def add(self, entry: Entry) -> None:
         ledger = self.workspace.ledger

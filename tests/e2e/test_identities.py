@@ -103,10 +103,10 @@ def test_the_sheet_and_the_timeline_follow_the_list(user, tab, known):
     assert tab.identity_list.list.hasFocus()
     assert sorted(shown(tab.sheet.grid)) == known["Bob"]
     timeline = tab.sheet.timeline
-    assert timeline.lanes == sorted(tab.bridge.item(key).camera for key in known["Bob"])
-    dots = timeline.dots()
-    assert sorted(dots, key=lambda key: dots[key].x()) == known["Bob"]  # The demo's keys count up.
-    QTest.mouseClick(timeline, Qt.LeftButton, pos=dots[known["Bob"][2]].toPoint())
+    assert timeline.lanes == sorted(tab.bridge.catalogue.cameras.names)
+    bars = {t.keys[0]: t.rect.center() for t in timeline.targets() if t.keys}
+    assert sorted(bars, key=lambda key: bars[key].x()) == known["Bob"]  # The demo's keys count up.
+    QTest.mouseClick(timeline, Qt.LeftButton, pos=bars[known["Bob"][2]].toPoint())
     assert tab.sheet.grid.selected_keys() == [known["Bob"][2]]
     user.press("P")
     assert user.window.review.isVisible()
@@ -250,12 +250,17 @@ def test_the_selected_identities_are_reported_and_replacing_asks(user, tab, dial
     exporting.options.ending.setCurrentText("HTML page")
     out.write_text("mine")
     keys(exporting, "Return")
+    assert "Who signs" in exporting.problem.text()
+    keys(exporting, "A", "Return")
     assert out.read_text() == "mine"
     next(button for button in dialog().buttons() if button.text() == "Replace").click()
     user.wait()
     page = out.read_text(encoding="utf-8")
     assert [f">{name}<" in page for name in ("Ann", "Bob", "Cy")] == [False, True, True]
     assert "of 2 identities" in exporting.outcome.text()
+    exporting.reject()
+    user.press("Ctrl+P")
+    assert dialog(ExportDialog).options.examiner.text().upper() == "A"
 
 
 def test_an_export_says_what_stops_it_and_goes_on_when_closed(user, tab, dialog, keys, tmp_path):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.exporters.recordings import add_recordings, find_wanted
+
 SHOTS = {  # name: camera, time
     "a1": ("gate", "2026-03-01 10:00:30"),
     "a2": ("hall", "2026-03-01 10:00:10"),
@@ -37,6 +39,13 @@ def case(session, photos):
     session.judge("b1.jpg", "b2.jpg", "match")
     session.rename("a1.jpg", "Ann")
     session.rename("b1.jpg", "Bob")
+    return session
+
+
+@pytest.fixture
+def wanted(session, tmp_path):
+    add_recordings(session, tmp_path / "footage")
+    find_wanted(session)
     return session
 
 

@@ -64,6 +64,7 @@ def rhinos(session, reserve):
     keys = [item.key for item in session.items()]
     session.judge(keys[0], keys[1:4], "match")
     session.rename(keys[0], "Thandi")
+    session.correct(keys[2], extra={"Site": "Waterhole 2", "E1": "31.5839"})
     session.set_note(keys[0], f"Calf at -24.9837, 31.5839, see {reserve}/calf.txt")
     return session
 

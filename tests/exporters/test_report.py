@@ -1,18 +1,26 @@
 import hashlib
+import io
 import re
+from base64 import b64decode
 from html import unescape
 
 import pytest
+from PIL import Image
 from pypdf import PdfReader
 
 from reid_desktop import ReidError, __version__
-from reid_desktop.exporters.report import content, fonts
+from reid_desktop.exporters import report as content
+from reid_desktop.exporters.printing import fonts
+from tests.exporters.recordings import first_key
+from tests.features.numbered_videos import number_on, numbered_video
 
 
 def text_of(path):
     if path.suffix == ".pdf":
-        return " ".join(page.extract_text() for page in PdfReader(path).pages)
-    return unescape(re.sub(r"<[^>]*>", " ", path.read_text(encoding="utf-8")))
+        text = " ".join(page.extract_text() for page in PdfReader(path).pages)
+    else:
+        text = unescape(re.sub(r"<[^>]*>", " ", path.read_text(encoding="utf-8")))
+    return " ".join(text.split())
 
 
 @pytest.mark.parametrize("name", ["report.pdf", "report.html"])
@@ -22,13 +30,68 @@ def test_it_tells_what_is_needed_to_defend_a_sighting(case, photos, tmp_path, na
     for fact in "Case 17", "Ann", "Carries a bag", __version__, "built-in", "confirmed by second":
         assert fact in text
     assert "Bob" not in text
-    digests = [hashlib.sha256((photos / f"a{n}.jpg").read_bytes()).hexdigest() for n in (2, 3, 1)]
+    digests = [hashlib.sha256((photos / f"a{n}.jpg").read_bytes()).hexdigest() for n in (1, 2, 3)]
     assert re.findall(r"[0-9a-f]{64}", text) == digests
-    assert re.findall(r"(\d\d:\d\d:\d\d) · Camera: (hall|gate)", text) == [
-        ("10:00:10", "hall"),
-        ("10:00:20", "hall"),
-        ("10:00:30", "gate"),
+    assert re.findall(r"Visit \d: (\w+), 2026-03-01 ([\d:]+(?: to [\d:]+)?)", text) == [
+        ("hall", "10:00:10 to 10:00:20"),
+        ("gate", "10:00:30"),
     ]
+
+
+def test_the_first_page_has_the_route_and_the_rest_discloses_the_search(wanted, tmp_path):
+    wanted.set_clock_offset("hall", 30)
+    wanted.judge("still.png", first_key(wanted, "hall", 2), "match")
+    wanted.retract("still.png", first_key(wanted, "hall", 2))
+    wanted.judge("still.png", first_key(wanted, "hall", 2), "look-alike")
+    wanted.undo()
+    out = wanted.export(tmp_path / "report.pdf", case="17/26", examiner="Ada Byron").path
+    page = PdfReader(out).pages[0]
+    assert len(page.images) == 1
+    for fact in (
+        *("17/26", "Ada Byron", "Reference picture", "2 visits on 2 of 3 cameras", "yard"),
+        "1 gate 2026-04-03 14:00:00 14:00:03 3.6 s Accepted as part of a group by first",
+        "2 hall 2026-04-03 14:10:31 14:10:32 2.0 s Confirmed by first",
+        "Appearance is not identity",
+    ):
+        assert fact in " ".join(page.extract_text().split())
+    for fact in (
+        "Unsure, by first",
+        "2 matches were accepted as part of a group",
+        "Taken back 2 verdicts",
+        "For 2 decisions: only gate, until 2026-04-03 14:01:00",
+        "At least 5,",
+        "hall: +30.0 s",
+        hashlib.sha256((tmp_path / "footage" / "hall.mp4").read_bytes()).hexdigest(),
+        "Examiner: Ada Byron",
+    ):
+        assert fact in text_of(out)
+
+
+def test_a_visit_shows_its_own_whole_frame(wanted, tmp_path):
+    page = wanted.export(tmp_path / "report.html").path.read_text(encoding="utf-8")
+    framed = re.findall(r'alt="[^"]*frame (\d+)[^>]*base64,([^"]*)"', page)
+    shown = [number_on(Image.open(io.BytesIO(b64decode(data)))) + 1 for _, data in framed]
+    assert shown == [int(frame) for frame, _ in framed]
+    assert len(shown) == 2
+
+
+def test_corrections_and_sources_out_of_the_search_are_disclosed(wanted, tmp_path):
+    wanted.correct_source("hall", start="2026-04-03 15:00")
+    wanted.correct_source("yard", searched=False)
+    text = text_of(wanted.export(tmp_path / "report.html").path)
+    assert "Visit 2: hall, 2026-04-03 15:00:01" in text
+    assert (
+        "hall (imported with start 2026-04-03 14:10:00), start: 2026-04-03 15:00:00; set by first"
+        in text
+    )
+    assert text.count("NOT SEARCHED") == 1
+
+
+def test_a_changed_source_is_called_so(wanted, tmp_path):
+    numbered_video(tmp_path / "footage" / "hall.mp4", 99)
+    text = text_of(wanted.export(tmp_path / "report.html").path)
+    assert text.count("FILE HAS CHANGED") == 1
+    assert text.count("The box is added") == 1
 
 
 def test_both_hold_their_images_and_keep_markup_as_text(case, photos, tmp_path):
@@ -39,12 +102,12 @@ def test_both_hold_their_images_and_keep_markup_as_text(case, photos, tmp_path):
     page = (out / "report.html").read_text(encoding="utf-8")
     assert [source[:16] for source in re.findall(r'src="([^"]*)"', page)] == [
         "data:image/jpeg;"
-    ] * 5
+    ] * 7
     pages = PdfReader(out / "report.pdf").pages
     assert len({image.name for page in pages for image in page.images}) == 5
     for path in out.iterdir():
         assert name in text_of(path)
-        assert text_of(path).count("The stored thumbnail") == 1
+        assert text_of(path).count("Stored thumbnail") == 2  # At the head, and in its visit.
 
 
 def test_letters_without_a_font_are_spelled_out_and_remarked_on(case, tmp_path, monkeypatch):

@@ -25,6 +25,8 @@ from reid_desktop.gui.sources.edit import EditDialog
 from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
 from reid_desktop.gui.widgets.messages import confirm
+from reid_desktop.gui.widgets.playback import PLAY_KEY, play
+from reid_desktop.workflow.page import Scope
 from reid_desktop.workflow.probes import current_identity
 from reid_desktop.workflow.review.profiles import Identity
 from reid_desktop.workflow.session import Session
@@ -39,6 +41,8 @@ WIDTHS = [270, 760, 290]
 
 class IdentitiesPanel(QWidget):
     review_requested = Signal(str)
+    search_requested = Signal(str, object)
+    """A probe, and the `Scope` to search for it."""
     report_requested = Signal(list)
 
     def __init__(self, bridge: Bridge) -> None:
@@ -151,6 +155,10 @@ class IdentitiesPanel(QWidget):
                 lambda: sheet.isVisible() and sheet.grid.selectedIndexes(),
             ),
             "enlarge": on_identity("Enlarge", self._enlarge, "Space", "arrow-expand", ""),
+            "play": on_identity(
+                "Play the footage", lambda: play(self.bridge, self, self._key), PLAY_KEY,
+                "play-outline", "The recording around the selected image.",
+            ),
             "report": on_identity(
                 "Report…", self._report, "Ctrl+P", "file-document-outline",
                 "Export the identities that are selected in the list.",
@@ -187,7 +195,7 @@ class IdentitiesPanel(QWidget):
             made("split"),
             self._cut_button,
         )
-        ends = made("erase"), made("review"), made("report", "primary")
+        ends = made("erase"), made("play", text="Play"), made("review"), made("report", "primary")
         self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6)))
 
     def _connect(self) -> None:
@@ -196,13 +204,17 @@ class IdentitiesPanel(QWidget):
         self.identity_list.moved.connect(self._follow_cursor)
         self.wall.activated.connect(self._toggle_wall)
         self.sheet.changed.connect(self._enable)
+        self.sheet.timeline.search_wanted.connect(self._search)
         self.history.list.selectionModel().selectionChanged.connect(self._enable)
         self.history.list.model().modelReset.connect(self._enable)
         self.sheet.grid.doubleClicked.connect(self.commands["enlarge"].trigger)
         for view, names in (
             (self.identity_list.list, ("rename", "note", "merge", "-", "report", "erase")),
             (self.wall, ("rename", "note", "merge", "-", "report", "erase")),
-            (self.sheet.grid, ("enlarge", "review", "correct", "-", "remove", "split", "cut")),
+            (
+                self.sheet.grid,
+                ("enlarge", "play", "review", "correct", "-", "remove", "split", "cut"),
+            ),
             (self.history.list, ("retract",)),
         ):
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -292,6 +304,11 @@ class IdentitiesPanel(QWidget):
 
     def _find_more(self) -> None:
         self.review_requested.emit(self._key)
+
+    def _search(self, scope: Scope) -> None:
+        self.search_requested.emit(
+            next(iter(self.sheet.profile.route.references), self._key), scope
+        )
 
     def _enlarge(self) -> None:
         EnlargedDialog(self.bridge, self.sheet).open()

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QScrollArea, QWidget
 
 from reid_desktop.domain.items import Item
+from reid_desktop.domain.route import Route
 from reid_desktop.gui.identities.identity_list import extent
 from reid_desktop.gui.identities.timeline import Timeline, instant
 from reid_desktop.gui.session.bridge import Bridge
@@ -24,8 +25,8 @@ from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.review.profiles import Identity, Profile
 from reid_desktop.workflow.session import Session
 
-NOBODY = Profile([], [], "")
-TIMELINE_HEIGHT = 170
+NOBODY = Profile([], [], "", Route())
+TIMELINE_HEIGHT = 240
 
 
 class Sheet(QWidget):
@@ -47,7 +48,7 @@ class Sheet(QWidget):
         self.grid = TileGrid(bridge, "Contact sheet", side=140)
         self.grid.selectionModel().selectionChanged.connect(self._follow_selection)
         self.timeline = Timeline()
-        self.timeline.picked.connect(lambda key: self.grid.select([key]))
+        self.timeline.picked.connect(self.grid.select)
         self._lanes = QScrollArea(widgetResizable=True)
         self._lanes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._lanes.setWidget(self.timeline)
@@ -73,7 +74,7 @@ class Sheet(QWidget):
         self.note.setText(" · ".join(profile.note.splitlines()))
         self.note.setToolTip(tooltip(profile.note))
         self.note.setVisible(bool(profile.note))
-        self.timeline.show_items(profile.items)
+        self.timeline.show_route(profile.route)
         self._lanes.setFixedHeight(min(self.timeline.height(), TIMELINE_HEIGHT))
         self._lanes.setVisible(bool(self.timeline.lanes))
         self._lay_out()

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from reid_desktop.domain.errors import Cancelled, ReidError
 from reid_desktop.gui.identities.identity_list import IdentityList
+from reid_desktop.gui.preferences import EXAMINER, OPERATOR
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import is_alive
 from reid_desktop.gui.widgets.basic import (
@@ -52,6 +53,10 @@ class ExportOptions(QWidget):
         self.ending = QComboBox()
         self.ending.addItems(list(REPORT_ENDINGS))
         self.title = QLineEdit(placeholderText=f"Sightings in {bridge.path.stem}")
+        self.case = QLineEdit(placeholderText=bridge.path.stem)
+        self.examiner = QLineEdit(
+            EXAMINER.get() or OPERATOR.get(), placeholderText="Your full name"
+        )
         self.test_share = QSpinBox(minimum=1, maximum=100, value=50, suffix=" %")
         self.unidentified = QCheckBox("Add the items that are in &no identity")
         self.keep_metadata = QCheckBox("Keep &GPS, camera metadata and columns of locations")
@@ -62,6 +67,8 @@ class ExportOptions(QWidget):
         self._form = QFormLayout()
         self._form.addRow("&As", self.ending)
         self._form.addRow("&Title", self.title)
+        self._form.addRow("&Case", self.case)
+        self._form.addRow("E&xaminer", self.examiner)
         self._form.addRow("&Share of identities to test on", self.test_share)
         self._form.addRow(self.unidentified)
         self._form.addRow(self.keep_metadata)
@@ -80,6 +87,8 @@ class ExportOptions(QWidget):
         self._form.setRowVisible(self.ending, format is FORMATS["report"])
         for option, field in {
             "title": self.title,
+            "case": self.case,
+            "examiner": self.examiner,
             "test_share": self.test_share,
             "unidentified": self.unidentified,
             "identities": self.only_some,
@@ -97,6 +106,8 @@ class ExportOptions(QWidget):
         names = selected if self.identity_list.identities else sorted(self._chosen)
         values = {
             "title": self.title.text().strip(),
+            "case": self.case.text().strip(),
+            "examiner": self.examiner.text().strip(),
             "test_share": self.test_share.value() / 100,
             "unidentified": self.unidentified.isChecked(),
             "keep_metadata": self.keep_metadata.isChecked(),
@@ -154,7 +165,7 @@ class ExportDialog(Dialog):
             self.problem,
             row(self.reveal, STRETCH, button("Close", self.reject), self.start),
         )
-        self.resize(780, 560)
+        self.resize(780, 640)
 
     def _choose_format(self) -> None:
         self.options.show_format(FORMATS[self.format])
@@ -185,6 +196,9 @@ class ExportDialog(Dialog):
         path = self._path()
         if not self.target.text().strip():
             self._tell(problem="Say where to export to.")
+        elif self.options.values().get("examiner") == "":
+            self._tell(problem="Who signs the report? Your name is kept for the next one.")
+            self.options.examiner.setFocus()
         elif QFileInfo(path).isFile():
             replace = partial(self._start, path, overwrite=True)
             confirm(self, f"{path} already exists. Replace it?", "Replace", replace, danger=True)
@@ -194,6 +208,7 @@ class ExportDialog(Dialog):
     def _start(self, path: Path, **options: Any) -> None:
         bridge, format, show = self._bridge, self.format, self._show_report
         options |= self.options.values()
+        EXAMINER.set(options.get("examiner", EXAMINER.get()))
 
         def finish(report: ExportReport) -> None:
             bridge.said.emit(" ".join(str(report).splitlines()))

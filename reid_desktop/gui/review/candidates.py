@@ -100,11 +100,13 @@ class Notice(QFrame):
     def show_page(self, page: Page) -> None:
         self.text.setText(_advice(page))
         self.setToolTip(self.text.text())
-        self._alert.setVisible(bool(page.likely_missed))
+        self._alert.setVisible(bool(page.likely_missed or page.filter_problem))
         self._bring_back.setVisible(page.passed_over > 0)
 
 
 def _advice(page: Page) -> str:
+    if page.filter_problem:
+        return page.filter_problem
     if page.likely_missed:
         return f"The match has made {counted(len(page.likely_missed), 'passed-over image')} likely."
     if page.outcome == "matched":

@@ -51,7 +51,7 @@ class FilterBar(QWidget):
         self._survey()
 
     def clear(self) -> None:
-        self._choose(Scope())
+        self.choose(Scope())
 
     def _survey(self) -> None:
         self._bridge.read(Session.time_range, self._offer)
@@ -111,7 +111,7 @@ class FilterBar(QWidget):
             self._option(menu, literal(text[:80]), toggled, ticked=(column, text) in chosen)
 
     def _option(self, menu: QMenu, text: str, scope: Scope, ticked: bool = False) -> None:
-        action = menu.addAction(text, partial(self._choose, scope))
+        action = menu.addAction(text, partial(self.choose, scope))
         action.setCheckable(True)
         action.setChecked(ticked or scope == self._scope)
 
@@ -119,9 +119,9 @@ class FilterBar(QWidget):
         since, until = self._scope.period.since, self._scope.period.until
         chosen = isinstance(since, datetime) and isinstance(until, datetime) and (since, until)
         if times := chosen or self._times:
-            PeriodDialog(self, times, lambda p: self._choose(replace(self._scope, period=p))).open()
+            PeriodDialog(self, times, lambda p: self.choose(replace(self._scope, period=p))).open()
 
-    def _choose(self, scope: Scope) -> None:
+    def choose(self, scope: Scope) -> None:
         self._scope = scope
         self._describe()
         self.changed.emit(scope)

@@ -25,6 +25,7 @@ from reid_desktop.gui.widgets.basic import STRETCH, card, column, menu_button, r
 from reid_desktop.gui.widgets.comparison import Comparison
 from reid_desktop.gui.widgets.contradiction import ContradictionDialog
 from reid_desktop.gui.widgets.messages import confirm
+from reid_desktop.gui.widgets.playback import PLAY_KEY, play
 from reid_desktop.workflow.page import Page
 from reid_desktop.workflow.review.history import match_ranks
 
@@ -46,6 +47,7 @@ TILE_MENU = [
     "enlarge",
     "expand",
     "whole_frame",
+    "play",
     "-",
     "search_for",
     "correct",
@@ -185,6 +187,15 @@ class ReviewPanel(QWidget):
             "adjust": Command(
                 "Brightness and rotation", comparison.toggle_adjustments, ("A",), "tune-variant",
                 hint="A pair of sliders under each large picture.",
+            ),
+            "play": Command(
+                "Play the footage", lambda: play(self._bridge, self, self.selection.foremost),
+                (PLAY_KEY,), "play-outline", hint="The recording around the selected image.",
+                enabled=lambda: bool(self.selection.keys),
+            ),
+            "play_probe": Command(
+                "Play the probe's footage", lambda: play(self._bridge, self, self.page.probe),
+                (f"Shift+{PLAY_KEY}",),
             ),
             "zoom_in": Command("Zoom in", partial(zoom.step, 1), ("+", "="), repeats=True),
             "zoom_out": Command("Zoom out", partial(zoom.step, -1), ("-",), repeats=True),

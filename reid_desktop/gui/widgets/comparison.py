@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import ceil
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -28,6 +28,9 @@ from reid_desktop.gui.session.worker import Dispatcher
 from reid_desktop.gui.theme import colours
 from reid_desktop.gui.widgets.basic import ElidedLabel, IconLabel, accessible, column, row, tooltip
 from reid_desktop.gui.widgets.painting import SMOOTH, paint_picture, scaled
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25
@@ -234,9 +237,14 @@ def _load(item: Item, whole_frame: bool, tile: bytes) -> Original:
         image = load_original(item, whole_frame, tile)
     except ReidError as error:
         return Original(QImage(), str(error))
+    return Original(as_qimage(image))
+
+
+def as_qimage(image: "Image") -> QImage:
+    """Of an RGB image, on any thread."""
     width, height = image.size
     pixels = QImage(image.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888)
-    return Original(pixels.convertToFormat(QImage.Format.Format_RGB32))
+    return pixels.convertToFormat(QImage.Format.Format_RGB32)
 
 
 class Comparison(QWidget):

@@ -18,6 +18,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import (
     QFocusEvent,
     QHelpEvent,
+    QKeyEvent,
     QPainter,
     QPaintEvent,
     QPen,
@@ -39,6 +40,7 @@ from reid_desktop.gui.widgets.painting import (
     paint_picture,
     paint_rounded,
 )
+from reid_desktop.gui.widgets.playback import PLAY_KEY, play
 
 Index = QModelIndex | QPersistentModelIndex
 PADDING = 5
@@ -169,6 +171,12 @@ class TileGrid(ThumbnailView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._shape()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.text().upper() == PLAY_KEY:
+            play(self.bridge, self, self.current_key())
+        else:
+            super().keyPressEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)

@@ -32,6 +32,7 @@ from reid_desktop.gui.window.welcome import Welcome
 if TYPE_CHECKING:
     from reid_desktop.gui.review.panel import ReviewPanel
     from reid_desktop.gui.session.bridge import Bridge
+    from reid_desktop.workflow.page import Scope
 
 FIRST_SIZE = QSize(1440, 900)
 
@@ -91,6 +92,11 @@ class MainWindow(QWidget):
         if self.review:
             self.review.reviewer.go_to(key)
 
+    def _search(self, key: str, scope: "Scope") -> None:
+        self.review_probe(key)
+        if self.review:
+            self.review.candidates.filters.choose(scope)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         data = event.mimeData()
         event.setAccepted(data.hasImage() or any(url.isLocalFile() for url in data.urls()))
@@ -130,6 +136,7 @@ class MainWindow(QWidget):
 
         panel = IdentitiesPanel(self.bridge)
         panel.review_requested.connect(self.review_probe)
+        panel.search_requested.connect(self._search)
         panel.report_requested.connect(self._export)
         return panel
 

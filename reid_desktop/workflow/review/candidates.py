@@ -45,6 +45,19 @@ class Filters:
     extra: Mapping[str, object] | None = None
     """By extra column, the text or texts to show."""
 
+    def __str__(self) -> str:
+        """Empty if nothing is left out. It is logged, so it names no one who may be erased."""
+        parts = (
+            [] if self.cameras is None else [f"only {', '.join(sorted(as_names(self.cameras)))}"]
+        )
+        for word, limit in ("from", self.since), ("until", self.until):
+            if time := as_time(limit, "Cannot filter"):
+                parts.append(f"{word} {time.isoformat(' ', 'seconds')}")
+        parts += [f"only chosen values of {column}" for column in self.extra or ()]
+        parts += ["named individuals only"] * self.named_only
+        parts += ["one individual, chosen by name"] * (self.called is not None)
+        return ", ".join(parts)
+
     def narrow(self, allowed: Mask, view: View) -> None:
         catalogue = view.catalogue
         if self.named_only:

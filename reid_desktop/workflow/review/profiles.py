@@ -9,7 +9,9 @@ from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.route import Route
 from reid_desktop.workflow.review.frames import beside
+from reid_desktop.workflow.route import route_on_cameras
 from reid_desktop.workflow.workspace import View
 
 
@@ -29,6 +31,7 @@ class Profile(NamedTuple):
     tracks: list[list[Item]]
     """Its tracks of two or more, as they stand after cuts."""
     note: str
+    route: Route
 
 
 def overview(view: View) -> list[Identity]:
@@ -43,18 +46,26 @@ def described(view: View, name: str, rows: Ints) -> Identity:
     return Identity(name, view.catalogue.key(int(rows[0])), len(rows), len(cameras), retired)
 
 
+def typicality(view: View, rows: Ints) -> Floats:
+    """How like all these rows together each of them is."""
+    return view.scorer().among([rows, *rows[:, None]]).of(slice(1))[0, 1:]
+
+
 def profile(view: View, row: int) -> Profile:
     identities = view.ledger.identities
     rows = identities.members(row)
-    typicality = view.scorer().among([rows, *rows[:, None]]).of(slice(1))[0, 1:]
     items = {member: view.catalogue.item(member) for member in rows.tolist()}
     tracks: dict[int, list[Item]] = {}
     for track, item in zip(identities.tracks[rows].tolist(), items.values(), strict=True):
         tracks.setdefault(track, []).append(item)
     return Profile(
-        [items[member] for member in rows[np.argsort(typicality, kind="stable")].tolist()],
+        [
+            items[member]
+            for member in rows[np.argsort(typicality(view, rows), kind="stable")].tolist()
+        ],
         [members for track, members in tracks.items() if track != -1 and len(members) > 1],
         view.ledger.names.note(row),
+        route_on_cameras(view, row),
     )
 
 

@@ -1,0 +1,119 @@
+"""What a report says of the session as a whole: its tools, its sources and its corrections."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from reid_desktop.domain.actions import Correct, CorrectSource, Judge
+from reid_desktop.domain.items import Source
+from reid_desktop.domain.wording import camera_name, counted
+from reid_desktop.exporters.findings import Findings
+from reid_desktop.exporters.printing.document import Table
+from reid_desktop.exporters.report import Case
+from reid_desktop.exporters.report.exhibits import signed
+from reid_desktop.version import __version__
+from reid_desktop.workflow.corrections import SourceSummary, sources
+from reid_desktop.workflow.jobs import Snapshot
+from reid_desktop.workflow.review.history import decision
+from reid_desktop.workflow.review.profiles import typicality
+from reid_desktop.workflow.scans import Scan, remembered_scans
+
+_SOURCE_COLUMNS = {"Imported": 110, "Camera and start": 38, "Found": 26}
+_FIELDS_OF_A_ROUTE = ("camera", "time")
+
+
+def case_of(
+    snapshot: Snapshot,
+    findings: Findings,
+    title: str | None,
+    reference: str | None,
+    examiner: str | None,
+) -> Case:
+    summaries = sources(snapshot)
+    return Case(
+        title=title or f"Sightings in {snapshot.path.stem}",
+        reference=reference or snapshot.path.stem,
+        examiner=examiner or snapshot.operator,
+        tools=_tools(snapshot),
+        recordings=Table(_SOURCE_COLUMNS, list(_source_rows(summaries, snapshot, findings))),
+        corrections=list(_corrections(snapshot, findings)),
+        guessed_starts=sum(summary.source.start_is_guess for summary in summaries),
+        undone=[
+            entry.action
+            for step in snapshot.log.steps()
+            for entry in step.entries
+            if isinstance(entry.action, Judge) and entry.id not in snapshot.ledger.applied
+        ],
+        typicality=partial(typicality, snapshot),
+    )
+
+
+def _tools(snapshot: Snapshot) -> dict[str, str]:
+    kind = snapshot.catalogue.kind
+    assert kind
+    verdicts, disputes = len(snapshot.ledger.rulings), len(snapshot.ledger.disputes)
+    unsettled = f", and {counted(disputes, 'disagreement')} not settled" * bool(disputes)
+    return {
+        "Software": f"ReID Desktop {__version__}",
+        "Session": f"{snapshot.path.name}, with {counted(verdicts, 'verdict')}{unsettled}",
+        "Features": f"{kind.name}, {counted(kind.width, 'value')}",
+        "Models": ", ".join(kind.models),
+        "Ranking": "It learns from each verdict, so earlier verdicts shaped what was shown later.",
+    }
+
+
+def _source_rows(
+    summaries: Sequence[SourceSummary], snapshot: Snapshot, findings: Findings
+) -> Iterator[list[str]]:
+    scans = remembered_scans(snapshot.log.settings)
+    for summary in summaries:
+        source = summary.source
+        about = ", ".join(_described(source, scans.get(source.sha256 or "")))
+        tracks = counted(summary.tracks, "track") * bool(summary.tracks)
+        cells = (
+            [findings.redaction.text(about), source.sha256],
+            [summary.camera_text, summary.start_text],
+            [counted(summary.items, "image") if summary.items else "Nobody", tracks],
+        )
+        yield ["\n".join(filter(None, lines)) for lines in cells]
+
+
+def _described(source: Source, scan: Scan | None) -> Iterator[str]:
+    yield from (source.name, source.kind)
+    if source.duration:
+        yield f"{source.duration:,.0f} s"
+    if source.detector:
+        yield f"detector {source.detector}"
+    elif source.kind == "recording":
+        yield "boxes from another program"
+    if not source.searched:
+        yield "NOT SEARCHED"
+    elif scan and not scan.finished:
+        reached = max((place.timestamp for place in scan.stopped.values()), default=0)
+        yield f"DETECTION STOPPED after {reached:,.0f} s"
+
+
+def _corrections(snapshot: Snapshot, findings: Findings) -> Iterator[str]:
+    """All that concern a source, and those of items that are in the report."""
+    catalogue, shown = snapshot.catalogue, set(findings.rows.tolist())
+    for camera, seconds in snapshot.log.settings.get("clock_offsets", {}).items():
+        if seconds:
+            yield f"{camera_name(camera)}: {seconds:+,.1f} s added to every time."
+    for entry in snapshot.ledger.applied.values():
+        match action := entry.action:
+            case CorrectSource() if action.value or action.field != "shift":
+                what = catalogue.sources[catalogue.source_codes[action.row]].name
+                imported = catalogue.item_as_imported(action.row).source
+                if (
+                    before := getattr(imported, action.field, None)
+                    if action.field != "searched"
+                    else None
+                ):
+                    what += f" (imported with {action.field} {before})"
+            case Correct() if action.field in _FIELDS_OF_A_ROUTE and not shown.isdisjoint(
+                action.items
+            ):
+                first = findings.redaction.key(catalogue.key(action.row))
+                what = first + f" and {len(action.items) - 1:,} more" * (len(action.items) > 1)
+            case _:
+                continue
+        yield f"{what}, {decision(snapshot, entry).detail}; set {signed(entry)}."
