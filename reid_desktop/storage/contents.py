@@ -13,7 +13,7 @@ from reid_desktop.domain.log import Event
 from reid_desktop.storage import migration
 from reid_desktop.storage.array_file import ArrayFile
 from reid_desktop.storage.folder import JOURNAL, RECORD, stamp, unused_files
-from reid_desktop.storage.history import GalleryFile, History
+from reid_desktop.storage.history import GalleryFile, History, shard_file
 from reid_desktop.storage.journal import FoundJournal
 from reid_desktop.storage.record import Header, Record, history_in
 
@@ -180,7 +180,9 @@ def _bare_record(history: History) -> Record:
 
 def _gallery(folder: Path, history: History) -> list[ArrayFile]:
     files = []
-    for name, digest in history.shard_files().items():
+    for place, (name, digest) in enumerate(history.shard_files().items()):
+        if name != (expected := shard_file(history.start.epoch, place)):
+            raise DamagedFile(folder / JOURNAL, f"it no longer lists {expected}")
         if not (folder / name).exists():
             raise DamagedFile(folder, f"{name} is missing")
         files.append(ArrayFile(folder / name))
@@ -223,4 +225,6 @@ def recover_contents(folder: Path) -> Contents:
     if contents.history is not found or found.covers(stored):
         other = replace(found, events=found.events + journal.steps_after(len(found.events)))
     contents.given_up = GivenUp(other.events, contents.history.shards_shared_with(other))
+    if contents.history.covers(found):  # No setting depends on the events before it.
+        contents.history.events += journal.settings_after(len(contents.history.events))
     return contents

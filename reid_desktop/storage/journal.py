@@ -13,7 +13,7 @@ import msgspec
 import xxhash
 
 from reid_desktop.domain.errors import DamagedFile, file_errors
-from reid_desktop.domain.log import Event, FeedbackLog
+from reid_desktop.domain.log import Event, FeedbackLog, Setting
 from reid_desktop.storage.atomic import patiently, replacing, sync_file
 from reid_desktop.storage.folder import stamp
 from reid_desktop.storage.history import DerivedFile, GalleryFile, History, Line, Start
@@ -89,6 +89,10 @@ class FoundJournal:
             with suppress(IndexError):
                 run.append(self.events[number])
         return [*steps, *run.done]
+
+    def settings_after(self, gap: int) -> list[Event]:
+        later = (event for number, event in self.events.items() if number > gap)
+        return [event for event in later if isinstance(event, Setting)]
 
     def _add(self, number: int, line: Line) -> None:
         self.last = line

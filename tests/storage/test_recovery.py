@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from reid_desktop import ReidError, Session
@@ -32,6 +33,7 @@ def test_only_the_damaged_line_is_lost_and_the_original_is_kept(people, tmp_path
     people.undo()
     people.retract("p02c0", "p02c1")
     people.rename("p04c0", "Zoë")
+    people.set_clock_offset("c1", 90)
     path = backup(people.path, tmp_path / "killed.reid")
     original = damage(path, b'"row":6,')
     assert "reid-desktop recover" in run("info", path).stderr
@@ -39,7 +41,7 @@ def test_only_the_damaged_line_is_lost_and_the_original_is_kept(people, tmp_path
     assert matched(path) == [0, 1, 3, 4]
     assert [file.read_bytes() for file in (path / "set-aside").iterdir()] == [original]
     with Session.open(path) as session:
-        assert session.name_of("p04c1") == "Zoë"
+        assert (session.name_of("p04c1"), session.clock_offsets()) == ("Zoë", {"c1": 90})
     assert "needs no recovery" in run("recover", path).stdout
 
 
@@ -108,6 +110,15 @@ def test_the_journal_stands_in_for_a_lost_record(people, content):
         Session.open(people.path)
     Session.recover(people.path)
     assert matched(people.path) == [3]
+
+
+def test_rows_never_shift_over_a_gallery_file_that_the_journal_lost(people):
+    people.add_features(np.ones((1, 32)))
+    people.close()
+    damage(people.path, b"gallery/0-000000")
+    (people.path / "session.h5").unlink()
+    with pytest.raises(ReidError, match="no longer lists gallery/0-000000"):
+        Session.recover(people.path)
 
 
 def test_a_lost_gallery_file_cannot_be_recovered(people):
