@@ -75,6 +75,7 @@ def _recordings(
 @click.option("--per-track", type=int, default=5, show_default=True, help="Crops kept a track.")
 @click.option("--start", metavar="TIME", help="Of frame 1, such as '2026-04-03 14:30'.")
 @click.option("--fps", type=float, help="Frames a second, if the recording does not say.")
+@click.option("--at", type=float, metavar="SECOND", help="Cut --box from this frame of a video.")
 @click.option("--detector", help="For raw video or whole photos: yolox, detr, motion or a file.")
 @click.option(
     "--subject", type=click.Choice(["people", "vehicles", "animals"]), help="To look for."

@@ -11,7 +11,7 @@ from reid_desktop.cli.common import json_option, print_json, progress_bar
 @click.group(invoke_without_command=True)
 @click.pass_context
 def models(context: click.Context) -> None:
-    """List or download deep models for `import --model`."""
+    """List or download deep models and detectors."""
     if context.invoked_subcommand is None:
         context.invoke(list_)
 
@@ -30,12 +30,12 @@ def list_(as_json: bool) -> None:
         ]
         print_json({"models": listed, "presets": list(PRESETS.values())})
         return
-    click.echo("Models, for `models get NAME` and then `import --model NAME`:")
-    for model in PUBLISHED.values():
-        state = "downloaded" if model.path.is_file() else f"{model.megabytes} MB"
-        click.echo(
-            f"  {model.name:<11}{model.subject} ({model.repository}, {model.licence}, {state})"
-        )
+    for detects, kind, flag in (False, "Models", "--model"), (True, "Detectors", "--detector"):
+        click.echo(f"{kind}, for `models get NAME` and then `import {flag} NAME`:")
+        for model in (model for model in PUBLISHED.values() if model.detects == detects):
+            state = "downloaded" if model.path.is_file() else f"{model.megabytes} MB"
+            origin = f"{model.repository}, {model.licence}, {state}"
+            click.echo(f"  {model.name:<11}{model.subject} ({origin})")
     click.echo("Presets, for `import --model FILE.onnx --preset NAME`:")
     for preset in PRESETS.values():
         click.echo(f"  {preset.name:<11}{preset.purpose}")
@@ -47,11 +47,12 @@ def list_(as_json: bool) -> None:
 @json_option
 def get(name: str, file: Path | None, as_json: bool) -> None:
     """Download the model NAME from Hugging Face."""
-    from reid_desktop.features.downloads import get_model
+    from reid_desktop.features.downloads import PUBLISHED, get_model
 
     with progress_bar() as progress:
         path = get_model(name, file, progress)
     if as_json:
         print_json({"name": name, "path": path})
     else:
-        click.echo(f"Saved {path}. Use it with: import --model {name}")
+        flag = "--detector" if PUBLISHED[name].detects else "--model"
+        click.echo(f"Saved {path}. Use it with: import {flag} {name}")

@@ -55,7 +55,8 @@ def time_zone(path: Path, zone: str | None) -> None:
 @click.command()
 @click.argument("folder", type=Path, required=False)
 @click.option("--no-window", is_flag=True, help="Only create the session, and print its path.")
-def demo(folder: Path | None, no_window: bool) -> None:
+@click.option("--video", is_flag=True, help="Make short recordings, and find the people in them.")
+def demo(folder: Path | None, no_window: bool, video: bool) -> None:
     """Draw synthetic pedestrians on five cameras, and open a session on them.
 
     The images and Demo.reid go into FOLDER, or else into your application data.
@@ -64,11 +65,12 @@ def demo(folder: Path | None, no_window: bool) -> None:
     if not no_window:
         from reid_desktop.gui.app import run_demo
 
-        sys.exit(run_demo(folder))
-    from reid_desktop.demo.create import create_demo, demo_folder
+        sys.exit(run_demo(folder, video))
+    from reid_desktop.demo.create import create_demo, create_video_demo, demo_folder
 
     with progress_bar() as progress:
-        click.echo(create_demo(folder or demo_folder(), progress=progress))
+        create = create_video_demo if video else create_demo
+        click.echo(create(folder or demo_folder(), progress=progress))
 
 
 @click.command()

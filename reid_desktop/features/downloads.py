@@ -65,7 +65,7 @@ PUBLISHED = {
         ),
         Published(
             "yolox",
-            "finds people, vehicles and some animals",
+            "people, vehicles and ten kinds of animal",
             "opencv/object_detection_yolox",
             "object_detection_yolox_2022nov.onnx",
             36,

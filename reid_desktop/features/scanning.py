@@ -35,7 +35,7 @@ class Detection(NamedTuple):
     box: Floats
     """Left, top, right, bottom and score."""
     clear: float
-    """The share of the box that nobody nearer covers."""
+    """The share of the box that nobody nearer covers, and less at the side of the frame."""
     colours: Floats
     """Of unit length, to be compared by the dot product."""
     jpeg: bytes
@@ -105,6 +105,7 @@ def describe_boxes(pixels: Pixels, boxes: Floats) -> list[Detection]:
     is_nearer = boxes[:, 3] > boxes[:, 3:4] - 0.05 * sizes(boxes)[:, 1:]
     covered = shared_areas(boxes[:, None], boxes) * is_nearer * ~np.eye(len(boxes), dtype=bool)
     clear = 1 - covered.max(axis=1, initial=0) / areas(boxes)
+    clear[(boxes[:, 0] <= 1) | (boxes[:, 2] >= pixels.shape[1] - 1)] *= 0.75  # Half in, half out.
     found = []
     for box, share in zip(boxes, clear.tolist(), strict=True):
         left, top, right, bottom = box[:4].astype(int)

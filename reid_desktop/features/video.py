@@ -187,6 +187,15 @@ def with_timestamps(item: Item, timestamps: Floats) -> Item:
     return replace(item, timestamp=own, tracker_times=times.astype("<f8").tobytes())
 
 
+def find_frame(path: Path, seconds: float) -> tuple[int, float]:
+    """The number and timestamp of the frame that shows then. The number counts lost frames too."""
+    with Video(path) as video:
+        if not 0 <= seconds <= video.timeline.duration:
+            raise Unreadable(path, f"it lasts only {video.timeline.duration:.1f} seconds")
+        timestamp = video.at(seconds).timestamp
+        return int(video.timeline.times.searchsorted(timestamp)) + 1, timestamp
+
+
 def frame_timestamps(path: Path, period: tuple[float, float]) -> list[float]:
     """Of the frames that really decode, which are those that a tracker counts."""
     with Video(path) as video:

@@ -29,8 +29,8 @@ def run(path: Path | None) -> int:
     return _run(lambda window: window.open(path) if path else None)
 
 
-def run_demo(folder: Path | None) -> int:
-    return _run(lambda window: window.manager.open_demo(folder))
+def run_demo(folder: Path | None, video: bool) -> int:
+    return _run(lambda window: window.manager.open_demo(folder, video))
 
 
 def _run(begin: Callable[[MainWindow], object]) -> int:

@@ -16,7 +16,7 @@ from reid_desktop.importers.columns import Columns, header_row
 from reid_desktop.importers.detections import read_json
 from reid_desktop.importers.feature_files import ARRAY_SUFFIXES, read_feature_file, read_features
 from reid_desktop.importers.feature_tables import read_feature_table
-from reid_desktop.importers.footage import read_footage
+from reid_desktop.importers.footage import read_footage, read_frame
 from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.refusals import check_table, refuse_file
 from reid_desktop.importers.selection import require_classes
@@ -102,6 +102,8 @@ def _read_file(path: Path, options: ImportOptions) -> ParsedSource:
         return folder.read_image(path, options)
     if suffix in ARRAY_SUFFIXES:
         return read_feature_file(path, options)
+    if is_video(path) and (options.at is not None or options.box):
+        return read_frame(path, options)
     if format == "video" or (not format and is_video(path)):
         return read_footage(path.parent, [path.name], options)
     if format in ("megadetector", "coco") or suffix == ".json":

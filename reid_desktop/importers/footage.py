@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from reid_desktop.domain.corrections import elapsed
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Skipped
+from reid_desktop.domain.items import Item, Skipped, Source, crop_key
 from reid_desktop.domain.times import UNIX
 from reid_desktop.domain.values import as_name, as_time, label
 from reid_desktop.features import workers
 from reid_desktop.features.files import Unreadable
-from reid_desktop.importers.source import Footage, ImportOptions, ParsedSource
+from reid_desktop.importers.folder import read_image
+from reid_desktop.importers.source import Footage, ImportOptions, OptionNeeded, ParsedSource
 from reid_desktop.importers.video_names import guess_camera, guess_start
 
 _UNSET_CLOCKS_END = 2005
@@ -35,6 +39,32 @@ def read_footage(root: Path, names: Sequence[str], options: ImportOptions) -> Pa
             else:
                 footage.append(_described(root, name, duration, created, options))
     return ParsedSource("video", [], skipped=skipped, notes=_guesses(footage), footage=footage)
+
+
+def read_frame(path: Path, options: ImportOptions) -> ParsedSource:
+    """One crop of the frame that shows `at` some second."""
+    from reid_desktop.features.timeline import read_header
+    from reid_desktop.features.video import find_frame
+
+    if options.at is None:
+        raise OptionNeeded(f"A box in {path} needs the second of its frame", "at")
+    (boxed,) = read_image(path, options).items
+    with workers.local() as local:
+        frame, timestamp = local.decode(path, find_frame, path, options.at)
+        footage = _described(
+            path.parent, path.name, *local.decode(path, read_header, path), options
+        )
+    key = crop_key(f"{path.name}/frame-{frame}", boxed.box)
+    item = replace(boxed, key=key, frame=frame, timestamp=timestamp)
+    return ParsedSource("image", [from_source(item, footage.source(options.fps))])
+
+
+def from_source(item: Item, source: Source) -> Item:
+    """An item of a recording, with that recording's camera and its time in it."""
+    seconds = elapsed(item, source.fps) or 0
+    time = source.start and source.start + timedelta(seconds=seconds)
+    is_unix = bool(time and time.tzinfo is UNIX)
+    return replace(item, source=source, camera=source.camera, time=time, unix_time=is_unix)
 
 
 def _described(

@@ -11,7 +11,7 @@ import msgspec
 
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import MAX_ITEMS, Box, Item, Role, Skipped
+from reid_desktop.domain.items import MAX_ITEMS, Box, Item, Role, Skipped, Source
 from reid_desktop.domain.subjects import Subject
 from reid_desktop.domain.times import zone_named
 
@@ -64,6 +64,7 @@ class ImportOptions:
     start: datetime | str | None = None
     fps: float | None = None
 
+    at: float | None = None
     detector: Path | str | None = None
     subject: Subject | None = None
     recordings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -126,6 +127,17 @@ class Footage:
     start_guessed_from: str | None
     """Its 'name' or its 'container'."""
     duration: float | None
+
+    def source(self, fps: float | None) -> Source:
+        return Source(
+            self.name,
+            "recording",
+            str(self.path),
+            self.camera,
+            self.start,
+            start_is_guess=bool(self.start_guessed_from),
+            fps=fps,
+        )
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 import shutil
 from datetime import datetime, timedelta
-from fractions import Fraction
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -12,39 +10,10 @@ from PIL import Image
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.features.originals import load_original
-from tests.importers.block_detector import block_detector
+from tests.importers.blocks import WALKS, block_detector, film, scene
 from tests.importers.samples import BLUE, GREEN, RED, tile
 
 START = datetime(2026, 4, 3, 14)
-WIDTH, HEIGHT = 320, 160
-WALKS = [(RED, 1, 24), (BLUE, 12, 8), (GREEN, 24, 20)]
-"""The colour of a block, the second at which it enters, and its top. Crossing takes 6 seconds."""
-
-
-def scene(second, walks):
-    pixels = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
-    for colour, enters, top in walks:
-        left = 96 if enters is None else round((second - enters) / 6 * (WIDTH - 32))
-        if 0 <= left <= WIDTH - 32:
-            pixels[top : top + 64, left : left + 32] = colour
-    return pixels
-
-
-def film(path, walks=WALKS, ticks=range(320), rotation=0, lose=(), **metadata):
-    """A frame at each of these tenths of a second."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w") as container:
-        container.metadata.update(metadata)
-        stream = container.add_stream("mpeg4", rate=10, options={"qmax": "2", "g": "20"})
-        stream.cctx.width, stream.cctx.height = (HEIGHT, WIDTH) if rotation else (WIDTH, HEIGHT)
-        stream.set_display_rotation(rotation)
-        for tick in ticks:
-            stored = np.ascontiguousarray(np.rot90(scene(tick / 10, walks), -rotation // 90))
-            frame = av.VideoFrame.from_ndarray(stored, format="rgb24")
-            frame.pts, frame.time_base = tick, Fraction(1, 10)
-            container.mux([packet for packet in stream.encode(frame) if tick not in lose])
-        container.mux(stream.encode())
-    return path
 
 
 def colour_of(image):
@@ -176,6 +145,17 @@ def test_each_recording_is_a_source_even_if_nobody_passes(session, tmp_path, doo
     assert {item.time.hour for item in session.items()} == {16}
 
 
+def test_a_probe_from_any_frame_has_its_recordings_camera_and_time(session, door):
+    session.add(door, detector="motion", camera="Gate", start="2026-04-03 09:00")
+    session.add(door, at=15.04, box=(144, 8, 32, 64), role="probe")
+    probe = session.items()[-1]
+    assert (probe.camera, probe.time) == ("Gate", datetime(2026, 4, 3, 9, 0, 15))
+    assert colour_of(load_original(probe)) == BLUE
+    assert colour_of(tile(session, session.rank(probe.key)[0].key)) == BLUE
+    with pytest.raises(ReidError, match="lasts only 32"):
+        session.add(door, at=40)
+
+
 def test_a_cluster_finds_the_same_tracks(session, door, yolox):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
@@ -199,7 +179,8 @@ def test_whole_photos_are_boxed_once(session, tmp_path, yolox):
 
 
 def test_the_command_takes_recordings(run, tmp_path, door):
-    assert "Door (a guess)" in run("import", tmp_path / "a.reid", door.parent, "--preview").output
+    row = "0:00:32\tDoor\t2026-04-03 14:00:00\tcamera, start"
+    assert row in run("import", tmp_path / "a.reid", door.parent, "--preview").output
     given = ("--recording", door.name, "Gate", "")
     result = run("import", tmp_path / "a.reid", door.parent, "--detector", "motion", *given)
     assert "Added 15 items." in result.output

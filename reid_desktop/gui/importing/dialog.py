@@ -1,5 +1,6 @@
 """The import dialog: a source, how to read it, and a preview before anything is written."""
 
+from copy import deepcopy
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -76,6 +77,7 @@ class ImportDialog(Dialog):
         self.source.changed.connect(self._look_soon)
         self.target = Text("Save the session as", "", button("Change…", self._choose_target))
         self.pane = PreviewPane()
+        self.pane.recordings.edited.connect(self._look_soon)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setFixedWidth(FORM_WIDTH)
@@ -89,7 +91,7 @@ class ImportDialog(Dialog):
         if not self._seen or not self.source.path:
             return
         is_session = self._seen.format == "session"
-        start = partial(run_import, self._window, self.source.path, self.form.options(), is_session)
+        start = partial(run_import, self._window, self.source.path, self._options(), is_session)
         if self._manager.bridge:
             start(self._manager.bridge)
         else:
@@ -100,6 +102,10 @@ class ImportDialog(Dialog):
                 return
             self._manager.create(target, start)
         super().accept()
+
+    def _options(self) -> dict[str, Any]:
+        given = self.pane.recordings.given
+        return self.form.options() | ({"recordings": deepcopy(given)} if given else {})
 
     def _arrange(self) -> None:
         buttons = self.buttons("Import")
@@ -117,6 +123,7 @@ class ImportDialog(Dialog):
     def _start_over(self) -> None:
         """The answers about one source say nothing of another."""
         self.form, self._asked_about = OptionsForm(self._kind, self._manager), self.source.path
+        self.pane.recordings.given.clear()
         self.form.changed.connect(self._look_soon)
         self._scroll.setWidget(self.form)
         for first, second in pairwise([self.source, *self.form.fields.values()]):
@@ -144,7 +151,7 @@ class ImportDialog(Dialog):
             return
         if not self.pane.summary.isVisible():
             self.pane.say("Looking…", source.name)
-        work = partial(_understand, self._round, source, self.form.options(), self._kind)
+        work = partial(_understand, self._round, source, self._options(), self._kind)
         self._job = self._manager.background(f"Looking at {source.name}", work, self._show)
 
     def _show(self, answer: tuple[int, Preview | ReidError]) -> None:
@@ -167,7 +174,7 @@ class ImportDialog(Dialog):
         self.pane.show_preview(seen)
         if missing := self.form.what_is_missing():
             self.pane.warn(missing)
-        self.confirm.setEnabled(bool(seen.sample) and not missing)
+        self.confirm.setEnabled(bool(seen.sample or seen.footage) and not missing)
         if not self.target.edit.isModified():
             self.target.edit.setText(str(vacant_session_path(self.source.path)))
         self._job = self._manager.background(

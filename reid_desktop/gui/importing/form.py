@@ -28,14 +28,16 @@ from reid_desktop.gui.widgets.basic import label
 from reid_desktop.importers.columns import FIELDS, SIZES, USUAL_FIELDS
 from reid_desktop.importers.source import Format, ImportOptions, OptionNeeded
 from reid_desktop.workflow.importing.preview import FORMAT_NAMES, Preview
+from reid_desktop.workflow.importing.recipes import ABOUT_MOTION, MOTION
 
 OWN_FILE = "file"
 _FITTING: Mapping[str, Sequence[str]] = {
-    "folder": ("folders",),
+    "folder": ("folders", "boxer"),
+    "video": ("finder", "per_track", "fps"),
     "market": ("splits",),
     "veri": ("splits",),
     "msmt17": ("splits",),
-    "manifest": ("images", "features"),
+    "manifest": ("images", "features", "boxer"),
     "mot": ("frames", "per_track", "start", "fps", "min_score"),
     "yolo": ("images", "frames", "per_track", "start", "min_score"),
     "megadetector": ("images", "min_score"),
@@ -95,7 +97,11 @@ def _source_fields() -> dict[str, Field]:
 
 
 def model_fields(kind: FeatureKind | None) -> dict[str, Field]:
-    deep = {f"Deep model for {model.subject}": model.name for model in PUBLISHED.values()}
+    deep = {
+        f"Deep model for {model.subject}": model.name
+        for model in PUBLISHED.values()
+        if not model.detects
+    }
     presets = {name: name for name in PRESETS}
     return {
         "describer": Choice(
@@ -104,6 +110,17 @@ def model_fields(kind: FeatureKind | None) -> dict[str, Field]:
         "model": Place("Model", "As before" if kind else "", "ONNX models (*.onnx)"),
         "preset": Choice("Preset", {"Choose…": None, **presets}),
         "join": Tick("Join", "Use the built-in descriptor too"),
+    }
+
+
+def _detector_fields() -> dict[str, Field]:
+    """`finder` is for recordings and `boxer` for photos. Both stand for the option `detector`."""
+    models = {"YOLOX": "yolox", "DETR: slow and thorough": "detr"}
+    own = {"A YOLOX file of your own": OWN_FILE}
+    return {
+        "finder": Choice("Detector", models | {"Motion: needs no model": MOTION} | own),
+        "boxer": Choice("Detector", {"None: the images are crops": None} | models | own),
+        "detector": Place("Its file", "", "ONNX models (*.onnx)"),
     }
 
 
@@ -123,11 +140,17 @@ class OptionsForm(QWidget):
             _COLUMN + name: Choice(name.capitalize().replace("_", " "), {"": None})
             for name in FIELDS
         }
-        self.fields = _source_fields() | model_fields(kind)
+        self.fields = _source_fields() | _detector_fields() | model_fields(kind)
         self._layout = QFormLayout(self)
         self._layout.setContentsMargins(0, 0, 8, 0)
         for field in self.fields.values():
             self._layout.addRow(field.title, field)
+        self.detector_download, self._motion = (
+            ModelDownload(worker),
+            label(ABOUT_MOTION, "muted", wrap=True),
+        )
+        for part in (self.detector_download, self._motion):
+            self._layout.insertRow(list(self.fields).index("detector"), part)
         self.download = ModelDownload(worker)
         self._layout.addRow(self.download)
         self._columns_heading = label("Columns", "heading")
@@ -141,6 +164,7 @@ class OptionsForm(QWidget):
             field.changed.connect(self._show_fields)
             field.changed.connect(self.changed)
         self.download.installed.connect(self.fields["describer"].changed)
+        self.detector_download.installed.connect(self.fields["finder"].changed)
         self._show_fields()
 
     def options(self) -> dict[str, Any]:
@@ -149,6 +173,9 @@ class OptionsForm(QWidget):
         describer = values.pop("describer", None)
         if describer in PUBLISHED and not self.download.is_needed:
             values["model"] = describer
+        detector = values.pop("finder", None) or values.pop("boxer", None)
+        if detector not in (None, OWN_FILE) and not self.detector_download.is_needed:
+            values["detector"] = detector
         values["columns"] = dict(self._chosen_columns)
         return {name: value for name, value in values.items() if value is not None}
 
@@ -156,6 +183,11 @@ class OptionsForm(QWidget):
         """What the user must do before importing, if anything."""
         if "preset" in self._shown() and not self.fields["model"].value:
             return "Choose the model's file."
+        if "detector" in self._shown() and not self.fields["detector"].value:
+            return "Choose the detector's file."
+        if self.detector_download.is_needed:
+            motion = ", or choose Motion" if "finder" in self._fitting else ""
+            return f"Download the detector first{motion}."
         return "Download the model first." if self.download.is_needed else ""
 
     def fit(self, seen: Preview) -> None:
@@ -163,6 +195,8 @@ class OptionsForm(QWidget):
         self._fitting = set(_FITTING.get(seen.format, ()))
         if seen.format != "session":
             self._fitting |= {"role", "camera", "time_zone"}
+        if seen.feature_width is not None:
+            self._fitting.discard("boxer")
         if len(seen.classes) > 1 and isinstance(classes := self.fields["classes"], Ticks):
             classes.offer(seen.classes)
             self._fitting.add("classes")
@@ -198,7 +232,11 @@ class OptionsForm(QWidget):
         self._chosen_columns[option.removeprefix(_COLUMN)] = str(self._columns[option].value)
 
     def _shown(self) -> set[str]:
-        return {"format"} | self._fitting | self._asked | self._model_options()
+        detecting = {"detector"} if self._detector() == OWN_FILE else set()
+        return {"format"} | self._fitting | self._asked | self._model_options() | detecting
+
+    def _detector(self) -> object:
+        return next((self.fields[name].value for name in self._fitting & {"finder", "boxer"}), None)
 
     def _model_options(self) -> set[str]:
         if not self._takes_model:
@@ -214,5 +252,8 @@ class OptionsForm(QWidget):
         for name, field in self.fields.items():
             self._layout.setRowVisible(field, name in shown)
         self.download.offer(self.fields["describer"].value if "describer" in shown else None)
+        self.detector_download.offer(self._detector())
+        self._layout.setRowVisible(self.detector_download, self.detector_download.is_needed)
+        self._layout.setRowVisible(self._motion, self._detector() == MOTION)
         self._layout.setRowVisible(self.download, self.download.is_needed)
         self._layout.setRowVisible(self._columns_heading, not shown.isdisjoint(self._columns))

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Skipped
 from reid_desktop.domain.wording import counted
+from reid_desktop.gui.importing.recordings import RecordingsTable
 from reid_desktop.gui.theme import icon
 from reid_desktop.gui.widgets.basic import Dialog, EmptyState, accessible, card, label, tooltip
 from reid_desktop.workflow.importing.differences import listed
@@ -58,8 +59,9 @@ PICTURE_SIDE = 56
 WIDEST_COLUMN = 240
 COLUMN_GAP = 12
 MOST_REMARKS = 4
+GUESSES = "Cameras and starts in italics are only guesses. Type over any that is wrong."
 SOURCES = (
-    "A folder of images, a table, a tracker's or detector's output, a feature file, "
+    "A folder of recordings or images, a table, a tracker's or detector's output, a feature file, "
     "or a data set such as Market-1501."
 )
 
@@ -71,7 +73,11 @@ class PreviewPane(QStackedWidget):
         self.trouble = label(look="bad", wrap=True)
         self.remarks = Remarks()
         self.table = _sample_table()
-        self._understood = card(self.summary, (self.table, 1), self.trouble, self.remarks)
+        self.recordings = RecordingsTable()
+        self.recordings.refused.connect(self.warn)
+        self._hint = label(GUESSES, "muted", wrap=True)
+        tables = (self.table, 1), self._hint, (self.recordings, 1)
+        self._understood = card(self.summary, *tables, self.trouble, self.remarks)
         self.addWidget(self._understood)
         self._states = {
             name: EmptyState(name, "", "")
@@ -86,12 +92,22 @@ class PreviewPane(QStackedWidget):
         self.setCurrentIndex(1 + list(self._states).index(icon_name))
 
     def show_preview(self, seen: Preview) -> None:
-        header, *lines = seen.table()
         self.summary.setText(seen.summary)
         self.trouble.hide()
         self.remarks.show_remarks(seen.notes, seen.skipped)
         lines_of_remarks = min(self.remarks.blockCount() + 1, MOST_REMARKS)
         self.remarks.setFixedHeight(lines_of_remarks * self.fontMetrics().lineSpacing() + 20)
+        self.table.setHidden(bool(seen.footage))
+        for part in (self._hint, self.recordings):
+            part.setVisible(bool(seen.footage))
+        if seen.footage:
+            self.recordings.show_footage(seen.footage)
+        else:
+            self._show_sample(seen)
+        self.setCurrentWidget(self._understood)
+
+    def _show_sample(self, seen: Preview) -> None:
+        header, *lines = seen.table()
         self.table.clear()
         self.table.setRowCount(len(lines))
         self.table.setColumnCount(len(header) + 1)
@@ -104,7 +120,6 @@ class PreviewPane(QStackedWidget):
         for place in range(1, len(header)):
             self.table.setColumnWidth(place, self.table.columnWidth(place) + COLUMN_GAP)
         self.table.setColumnWidth(0, PICTURE_SIDE + 8)
-        self.setCurrentWidget(self._understood)
 
     def show_pictures(self, pictures: Sequence[bytes | ReidError]) -> None:
         """A thumbnail for each row of the sample, or why there is none."""

@@ -1,8 +1,11 @@
-"""A probe from a picture that was dropped, pasted or opened."""
+"""A probe from a picture that was dropped, pasted or opened, or from any frame of a video."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
+from PIL import Image
 from PySide6.QtCore import QBuffer, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
@@ -17,14 +20,16 @@ from PySide6.QtGui import (
     QPixmap,
     QTransform,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QSlider, QWidget
 
+from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.items import Box
+from reid_desktop.features.files import is_video
 from reid_desktop.features.images import load_image
 from reid_desktop.gui.importing.fields import Text
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours
-from reid_desktop.gui.widgets.basic import STRETCH, Dialog, label, row
+from reid_desktop.gui.widgets.basic import STRETCH, Dialog, accessible, label, row
 from reid_desktop.workflow.importing.importing import ProbeImportJob
 from reid_desktop.workflow.workspace import Workspace
 
@@ -59,6 +64,10 @@ class BoxCanvas(QWidget):
         """In the picture's own pixels. None stands for all of it."""
         area = self._area
         return None if area.isEmpty() else Box(area.x(), area.y(), area.width(), area.height())
+
+    def show_image(self, image: QImage) -> None:
+        self._pixmap = QPixmap.fromImage(image)
+        self._set(self._area)
 
     def to_screen(self) -> QTransform:
         picture = self._pixmap.size()
@@ -118,15 +127,22 @@ OnAdded = Callable[[str], object]
 
 
 def open_probe_picture(
-    bridge: Bridge, parent: QWidget, picture: Path | QImage, on_added: OnAdded
+    bridge: Bridge, parent: QWidget, picture: Path | QImage, on_added: OnAdded, at: float = 0
 ) -> None:
-    """Ask for a box, add it as a probe, and answer with the probe's key."""
+    """Ask for a box, add it as a probe, and answer with its key. A video opens `at` a second."""
     if isinstance(picture, QImage):
         ProbeDialog(bridge, parent, picture, None, on_added).open()
         return
+    if is_video(picture):
+        bridge.background(
+            f"Opening {picture.name}",
+            lambda _: _frame(picture, at),
+            lambda frame: FrameDialog(bridge, parent, frame, picture, on_added).open(),
+        )
+        return
     bridge.background(
         f"Opening {picture.name}",
-        lambda _: _upright(picture),
+        lambda _: _as_qimage(load_image(picture)),
         lambda image: ProbeDialog(bridge, parent, image, picture, on_added).open(),
     )
 
@@ -135,10 +151,17 @@ class ProbeDialog(Dialog):
     """`path` is None for a picture that was pasted."""
 
     def __init__(
-        self, bridge: Bridge, parent: QWidget, image: QImage, path: Path | None, on_added: OnAdded
+        self,
+        bridge: Bridge,
+        parent: QWidget,
+        image: QImage,
+        path: Path | None,
+        on_added: OnAdded,
+        *below: QLayout,
     ) -> None:
         super().__init__(parent, "Search for someone in a picture")
         self._bridge, self._image, self._path, self._on_added = bridge, image, path, on_added
+        self._at: float | None = None
         self.canvas = BoxCanvas(image)
         self.canvas.changed.connect(self._describe_box)
         self.camera = Text("Camera", "If known")
@@ -150,6 +173,7 @@ class ProbeDialog(Dialog):
             label("Drag a tight box around who you are looking for", "heading"),
             label(advice, "muted", wrap=True),
             (self.canvas, 1),
+            *below,
             row(label("Camera"), self.camera, self._size, STRETCH, self.buttons("Search")),
         )
         self.resize(860, 620)
@@ -163,17 +187,68 @@ class ProbeDialog(Dialog):
 
     def _add(self) -> None:
         path, image = self._path, self._image
-        box, camera = self.canvas.box, self.camera.value
+        box, camera, at = self.canvas.box, self.camera.value, self._at
 
         def prepare(workspace: Workspace) -> ProbeImportJob:
-            return ProbeImportJob(workspace, path or _as_png(image), box, camera)
+            return ProbeImportJob(workspace, path or _as_png(image), box, camera, at)
 
         self._bridge.job("Adding the probe", prepare, self._on_added)
 
 
-def _upright(path: Path) -> QImage:
-    """Decoded as an import decodes it, so that the box means the same pixels."""
-    image = load_image(path)
+class _Frame(NamedTuple):
+    image: QImage
+    timestamp: float
+    times: Floats
+    """Of all the video's frames."""
+
+
+class FrameDialog(ProbeDialog):
+    """The same for a video, with a slider to find the frame."""
+
+    def __init__(
+        self, bridge: Bridge, parent: QWidget, first: _Frame, path: Path, on_added: OnAdded
+    ) -> None:
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setMaximum(len(first.times) - 1)
+        position = label(look="muted")
+        below = row((accessible(slider, "Frame"), 1), position)
+        super().__init__(bridge, parent, first.image, path, on_added, below)
+        self.slider, self._position, self._video, self._times = slider, position, path, first.times
+        self.camera.edit.setPlaceholderText("The recording's")
+        self._is_loading = False
+        self._asked = int(first.times.searchsorted(first.timestamp))
+        slider.setValue(self._asked)
+        self._show(first)
+        slider.valueChanged.connect(self._load)
+
+    def _load(self) -> None:
+        """One frame at a time, so that a drag leaves no queue behind it."""
+        if not self._is_loading and self._asked != self.slider.value():
+            self._asked, self._is_loading = self.slider.value(), True
+            path, seconds = self._video, float(self._times[self._asked])
+            self._bridge.background(
+                "Finding the frame", lambda _: _frame(path, seconds), self._show
+            )
+
+    def _show(self, frame: _Frame) -> None:
+        self._at, self._is_loading = frame.timestamp, False
+        self.canvas.show_image(frame.image)
+        self._position.setText(
+            f"{timedelta(seconds=int(frame.timestamp))}.{frame.timestamp % 1 * 100:02.0f}"
+        )
+        self._load()
+
+
+def _frame(path: Path, seconds: float) -> _Frame:
+    from reid_desktop.features.video import Video
+
+    with Video(path) as video:
+        frame = video.at(seconds)
+        return _Frame(_as_qimage(frame.image()), frame.timestamp, video.timeline.times)
+
+
+def _as_qimage(image: Image.Image) -> QImage:
+    """Of pixels as an import decodes them, so that the box means the same."""
     pixels = image.tobytes()
     return QImage(pixels, *image.size, 3 * image.width, QImage.Format.Format_RGB888).copy()
 

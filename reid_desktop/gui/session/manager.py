@@ -70,11 +70,12 @@ class SessionManager(Worker):
 
         self._load(f"Creating {path.name}", make, then)
 
-    def open_demo(self, folder: Path | None = None) -> None:
+    def open_demo(self, folder: Path | None = None, video: bool = False) -> None:
         def make(progress: Progress) -> Path:
-            from reid_desktop.demo.create import create_demo, demo_folder
+            from reid_desktop.demo.create import create_demo, create_video_demo, demo_folder
 
-            return create_demo(folder or demo_folder(), progress=progress)
+            create = create_video_demo if video else create_demo
+            return create(folder or demo_folder(), progress=progress)
 
         self._load("Preparing the demo", make)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from reid_desktop.features.files import IMAGE_SUFFIXES
+from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.gui.preferences import LAST_FOLDER
 
 OnChosen = Callable[[Path], object]
@@ -27,8 +27,8 @@ def choose_file(parent: QWidget, title: str, name_filter: str, on_chosen: OnChos
 
 
 def choose_picture(parent: QWidget, title: str, on_chosen: OnChosen) -> None:
-    patterns = " ".join(f"*{suffix}" for suffix in IMAGE_SUFFIXES)
-    choose_file(parent, title, f"Pictures ({patterns})", on_chosen)
+    patterns = " ".join(f"*{suffix}" for suffix in (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES))
+    choose_file(parent, title, f"Pictures and videos ({patterns})", on_chosen)
 
 
 def choose_target(parent: QWidget, title: str, suggested: Path, on_chosen: OnChosen) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import ArrayLike
 
 from reid_desktop.domain.errors import ReidError
@@ -18,6 +19,7 @@ from reid_desktop.features.extraction import Recipe
 from reid_desktop.features.files import file_sha256
 from reid_desktop.importers.arrays import checked_features, given_items
 from reid_desktop.importers.dispatch import read_source
+from reid_desktop.importers.footage import from_source
 from reid_desktop.importers.source import ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.importing.differences import Comparison
@@ -114,6 +116,8 @@ class _GalleryJob(Job[T]):
         asked = ImportOptions.of(options)
         progress("Looking at the source", 0, 1)
         read = read_source(source, asked)
+        if asked.at is not None and not (asked.camera or asked.start):
+            read = replace(read, items=[self._in_known_recording(item) for item in read.items])
         if read.features is not None and (asked.model or asked.detector):
             raise ReidError(f"{source} brings its own features, so it takes no model or detector.")
         comparison = Comparison(self.snapshot, {*read.columns, *["role"] * bool(asked.role)})
@@ -138,6 +142,15 @@ class _GalleryJob(Job[T]):
         if untimed := int(np.isnan(times).sum()):
             intake.report.notes.append(f"Items without a time: {untimed:,} of {len(times):,}.")
         return intake.report
+
+    def _in_known_recording(self, item: Item) -> Item:
+        """A frame of a recording that the session has takes that source's camera and clock."""
+        catalogue = self.snapshot.catalogue
+        for code, source in enumerate(catalogue.sources):
+            if source.kind == "recording" and source.path == str(item.path):
+                first = catalogue.item_as_imported(int(np.argmax(catalogue.source_codes == code)))
+                return from_source(item, first.source or source)
+        return item
 
     def _add_pictures(
         self, source: ParsedSource, options: ImportOptions, intake: Intake, progress: Progress
@@ -234,25 +247,32 @@ class ImportJob(_GalleryJob[ImportReport]):
 class ProbeImportJob(_GalleryJob[str]):
     """Gives the key of one crop, whether it is new or the session had it already.
 
-    A picture given as bytes was pasted, and is kept with its item.
+    A picture given as bytes was pasted, and is kept with its item. A video is cut `at` a second.
     """
 
     def __init__(
-        self, workspace: Workspace, picture: Path | bytes, box: Box | None, camera: str | None
+        self,
+        workspace: Workspace,
+        picture: Path | bytes,
+        box: Box | None,
+        camera: str | None,
+        at: float | None = None,
     ) -> None:
         super().__init__(workspace)
-        self._picture, self._box, self._camera = picture, box, camera
+        self._picture, self._box, self._camera, self._at = picture, box, camera, at
 
     def _work(self, progress: Progress) -> str:
         picture, box, camera = self._picture, self._box, self._camera
         if isinstance(picture, Path):
             options: dict[str, Any] = {
-                "format": "image",
+                "format": "image" if self._at is None else None,
+                "at": self._at,
                 "role": "probe",
                 "box": box,
                 "camera": camera,
             }
             report, sha256 = self._add(picture, progress, **options), file_sha256(picture)
+            (item,) = read_source(picture, ImportOptions.of(options)).items
         else:
             sha256 = hashlib.sha256(picture).hexdigest()
             pasted, picture = picture, Path(f"pasted-{sha256[:8]}.png")
@@ -263,7 +283,7 @@ class ProbeImportJob(_GalleryJob[str]):
                 self._add_pictures(ParsedSource("image", [item]), ImportOptions(), intake, progress)
             report = intake.report
         catalogue = Catalogue(self._store.shards)
-        row = catalogue.row_with(fingerprint(Item("", box=box, sha256=sha256)))
+        row = catalogue.row_with(fingerprint(structs.replace(item, sha256=sha256)))
         if row is None:
             reason = (
                 report.skipped[0].reason if report.skipped else "it was erased from the session"

@@ -93,7 +93,9 @@ class PictureReader:
         )
         timed = []
         for entry in wanted:
-            if (frame := entry.item.frame or 0) < 1:
+            if _is_placed(entry):
+                timed.append(entry)
+            elif (frame := entry.item.frame or 0) < 1:
                 self._failed(entry, "a video needs a frame number, counted from 1")
             elif frame > len(timestamps):
                 self._failed(entry, f"{cause} before frame {frame}")
@@ -146,7 +148,14 @@ class PictureReader:
         return found
 
 
+def _is_placed(entry: PendingItem) -> bool:
+    """Whether it was picked by its time, and not by a count of frames."""
+    return entry.item.timestamp is not None and not entry.item.tracker_boxes
+
+
 def _last_frame(entry: PendingItem) -> int:
+    if _is_placed(entry):
+        return 0
     frames = np.frombuffer(entry.item.tracker_boxes, "<i4")[::5]
     return int(frames.max(initial=entry.item.frame or 0))
 

@@ -19,7 +19,7 @@ from reid_desktop.importers.source import Footage, ImportOptions, ParsedSource
 from reid_desktop.storage.catalogue import Catalogue, Items
 from reid_desktop.storage.exported import is_session
 from reid_desktop.storage.folder_store import open_store
-from reid_desktop.workflow.importing.recipes import choose_recipe
+from reid_desktop.workflow.importing.recipes import choose_detector, choose_recipe
 
 SAMPLE = 12
 FORMAT_NAMES: Mapping[str, str] = {
@@ -47,6 +47,7 @@ _SINGULAR = {
     "tracks": "track",
     "identities": "identity",
 }
+FOOTAGE_HEADER = ("recording", "length", "camera", "start", "guessed")
 _SHOWN_FIELDS = ("key", "role", "camera", "time", "track", "identity", "truth", "box")
 
 
@@ -75,7 +76,7 @@ class Preview:
     def table(self) -> list[list[str]]:
         """The sample as text under a header, without the fields that nothing fills."""
         if self.footage:
-            return [["recording", "length", "camera", "start"], *map(_footage_row, self.footage)]
+            return [list(FOOTAGE_HEADER), *map(footage_row, self.footage)]
         fields = [f for f in _SHOWN_FIELDS if any(getattr(item, f) for item in self.sample)]
         return [fields, *([_text(getattr(item, f)) for f in fields] for item in self.sample)]
 
@@ -88,6 +89,8 @@ def preview(
     read = _read(source, asked)
     if asked.model:
         choose_recipe(asked, kind, {})  # For its questions and its checks.
+    if asked.detector:
+        choose_detector(asked, "people")
     total = len(read.items)
     roles: Counter[str] = Counter()
     distinct: dict[str, set[object]] = {"cameras": set(), "tracks": set(), "identities": set()}
@@ -139,15 +142,11 @@ def _read(source: Path, options: ImportOptions) -> ParsedSource:
     )
 
 
-def _footage_row(footage: Footage) -> list[str]:
+def footage_row(footage: Footage) -> list[str]:
     length = timedelta(seconds=round(footage.duration)) if footage.duration else None
-    guessed = footage.start_guessed_from
-    return [
-        footage.name,
-        _text(length),
-        footage.camera + " (a guess)" * footage.camera_is_guess,
-        _text(footage.start) + (f" (a guess from its {guessed})" if guessed else ""),
-    ]
+    start = footage.start_guessed_from and "start"
+    guessed = ", ".join(filter(None, ["camera" * footage.camera_is_guess, start]))
+    return [footage.name, _text(length), footage.camera, _text(footage.start), guessed]
 
 
 def _text(value: object) -> str:

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from datetime import timedelta
 from functools import partial
 from itertools import pairwise
 from pathlib import PurePath
@@ -17,9 +16,8 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from reid_desktop.domain.items import Item, Skipped, Source
+from reid_desktop.domain.items import Item, Skipped
 from reid_desktop.domain.progress import Progress
-from reid_desktop.domain.times import UNIX
 from reid_desktop.domain.wording import counted
 from reid_desktop.features import workers
 from reid_desktop.features.boxes import as_box
@@ -29,6 +27,7 @@ from reid_desktop.features.files import Unreadable, file_sha256
 from reid_desktop.features.scanning import Scanned, Segment, sampling_interval, scan
 from reid_desktop.features.timeline import Timeline, read_timeline
 from reid_desktop.features.tracking import Track, Tracker
+from reid_desktop.importers.footage import from_source
 from reid_desktop.importers.source import Footage, ImportOptions
 from reid_desktop.workflow.importing.extracting import start_workers
 from reid_desktop.workflow.importing.intake import ImportReport, Intake
@@ -78,14 +77,8 @@ class _Recording:
         self.footage, self.sha256, self.timeline = footage, sha256, timeline
         self._search, self._before = search, before
         # What a later search finds belongs to the same source, and shares its corrections.
-        self._source = next((item.source for item in items if item.source), None) or Source(
-            footage.name,
-            "recording",
-            str(footage.path),
-            footage.camera,
-            footage.start,
-            start_is_guess=bool(footage.start_guessed_from),
-            fps=search.options.fps,
+        self._source = next((item.source for item in items if item.source), None) or replace(
+            footage.source(search.options.fps),
             duration=len(timeline.times) / fps
             if (fps := search.options.fps)
             else timeline.duration,
@@ -187,22 +180,18 @@ class _Recording:
                 key=f"{source.name}/track-{self._last_id}/frame-{crop.frame}",
                 role=self._search.options.role or "both",
                 path=footage.path,
-                camera=source.camera,
-                time=source.start and source.start + timedelta(seconds=own),
-                unix_time=bool(footage.start and footage.start.tzinfo is UNIX),
                 sequence=f"{PurePath(source.name).stem}-{self.sha256[:8]}",
                 track=str(self._last_id),
                 frame=crop.frame,
                 box=as_box(crop.box),
                 extra={} if source.detector == label else {"detector": label},
                 sha256=self.sha256,
-                source=source,
                 tracker_boxes=rows[start:stop].astype("<i4").tobytes(),
                 timestamp=float(timestamps[place]),
                 tracker_times=timestamps[start:stop].tobytes(),
                 span=(float(seconds[start]) - own, float(seconds[stop - 1]) - own),
             )
-            pending = PendingItem(0, item, fingerprint(item))
+            pending = PendingItem(0, from_source(item, source), fingerprint(item))
             yield SourceImage(Image.open(io.BytesIO(crop.jpeg)), [pending])
 
 

@@ -1,8 +1,43 @@
-"""A model in YOLOX's format that takes each bright upright block for a person."""
+"""Synthetic films of blocks, and a model in YOLOX's format that takes them for people."""
 
+from fractions import Fraction
+
+import av
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+
+from tests.importers.samples import BLUE, GREEN, RED
+
+WIDTH, HEIGHT = 320, 160
+WALKS = [(RED, 1, 24), (BLUE, 12, 8), (GREEN, 24, 20)]
+"""The colour of a block, the second at which it enters, and its top. Crossing takes 6 seconds."""
+
+
+def scene(second, walks):
+    pixels = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    for colour, enters, top in walks:
+        left = 96 if enters is None else round((second - enters) / 6 * (WIDTH - 32))
+        if 0 <= left <= WIDTH - 32:
+            pixels[top : top + 64, left : left + 32] = colour
+    return pixels
+
+
+def film(path, walks=WALKS, ticks=range(320), rotation=0, lose=(), **metadata):
+    """A frame at each of these tenths of a second."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        container.metadata.update(metadata)
+        stream = container.add_stream("mpeg4", rate=10, options={"qmax": "2", "g": "20"})
+        stream.cctx.width, stream.cctx.height = (HEIGHT, WIDTH) if rotation else (WIDTH, HEIGHT)
+        stream.set_display_rotation(rotation)
+        for tick in ticks:
+            stored = np.ascontiguousarray(np.rot90(scene(tick / 10, walks), -rotation // 90))
+            frame = av.VideoFrame.from_ndarray(stored, format="rgb24")
+            frame.pts, frame.time_base = tick, Fraction(1, 10)
+            container.mux([packet for packet in stream.encode(frame) if tick not in lose])
+        container.mux(stream.encode())
+    return path
 
 
 def block_detector(path, size=(32, 64), person=0):
