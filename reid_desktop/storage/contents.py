@@ -168,7 +168,9 @@ def _gap(folder: Path, journal: FoundJournal, found: History) -> str | None:
 
 
 def _replacing(folder: Path, name: str, record: Record, history: History) -> Contents:
-    misfit = f"{folder / name} is a copy from before an erasure or an upgrade, and is not used."
+    misfit = (
+        f"{folder / name} is a copy from before an erasure or another rewriting, and is not used."
+    )
     return Contents(record, history, outdated={name, JOURNAL}, foreign={name}, misfits=[misfit])
 
 
