@@ -26,9 +26,14 @@ from reid_desktop.cli.common import (
     help="Only this identity, by name or by one of its keys; may be repeated.",
 )
 @click.option("--unidentified", is_flag=True, help="csv: add the items that are in no identity.")
-@click.option("--title", help="report: its title.")
+@click.option("--title", help="report, catalogue: its title.")
 @click.option("--case", help="report: the case's name or number.  [default: the session's name]")
 @click.option("--examiner", help="report: who signs it.  [default: your login name]")
+@click.option(
+    "--occasions",
+    metavar="CHOICE",
+    help="captures: day, week, month, year, a number of days, a column, or FROM..TO,FROM..TO.",
+)
 @click.option(
     "--test-share",
     type=click.FloatRange(0, 1, min_open=True),
@@ -49,6 +54,8 @@ def export(path: Path, out: Path, as_json: bool, **options: Any) -> None:
     folders    a folder of images for each identity
     visits     a table of stays on one camera each
     clips      a video of each visit
+    captures   capture histories: OUT.csv, OUT.inp (MARK), OUT.txt (secr), or a folder
+    catalogue  the named individuals to print: OUT.pdf or OUT.html
     market     a data set in the layout of Market-1501
     mot        MOTChallenge boxes, with ids that hold across cameras
     log        a table of who decided what and when

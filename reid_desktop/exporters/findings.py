@@ -21,7 +21,9 @@ from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.features.files import Unreadable, file_sha256
 from reid_desktop.storage.catalogue import Catalogue
 
-Basis = Literal["match", "matched track", "split", "new", "named", "import", "track", ""]
+Basis = Literal[
+    "match", "matched track", "split", "new", "named", "import", "encounter", "track", ""
+]
 
 _DECIDED: Mapping[type, Basis] = {Judge: "match", Link: "split", Finish: "new", Name: "named"}
 
@@ -136,6 +138,7 @@ class Findings:
             or self._decided("split", row)
             or self._decided("new", row)
             or self._decided("named", row)
+            or (Ground("encounter") if identities.in_encounter[row] else None)
             or Ground("track" if track != -1 else "split" if identities.grouped[row] else "")
         )
 

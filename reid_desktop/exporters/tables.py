@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from reid_desktop.domain.ensemble import Proposal
-from reid_desktop.domain.items import Box
+from reid_desktop.domain.items import Box, Item
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.route import Route
@@ -133,7 +133,7 @@ def _write(
     rows: Iterable[tuple[Sequence[Cell], Sighting]],
 ) -> None:
     items = map(findings.redaction.item, findings.rows.tolist())
-    extra = list(dict.fromkeys(name for item in items for name in item.extra))
+    extra = list(dict.fromkeys(name for item in items for name in _further(item)))
     for name in extra:
         while name in header:
             name += " (imported)"
@@ -147,4 +147,10 @@ def _cells(sighting: Sighting, extra: Sequence[str]) -> Iterator[Cell]:
     decided = ground.time and ground.time.replace(microsecond=0)
     yield from (ground.basis, "; ".join(ground.operators), decided, outcome, note)
     yield from (str(item.path or ""), *(item.box or [None] * 4), item.sha256)
-    yield from map(item.extra.get, extra)
+    yield from map(_further(item).get, extra)
+
+
+def _further(item: Item) -> dict[str, str]:
+    """The columns that only some sessions have."""
+    own = {"encounter": item.encounter, "side": item.side}
+    return item.extra | {name: value for name, value in own.items() if value}

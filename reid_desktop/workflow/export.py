@@ -1,11 +1,11 @@
 """Exporting: the formats, and the rules for all: whole or nothing, never over anything unasked."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,11 +17,14 @@ from reid_desktop.domain.route import Route
 from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
+from reid_desktop.exporters.captures import write_captures
 from reid_desktop.exporters.drafts import ExportDraft
 from reid_desktop.exporters.findings import Findings, Written, remarks, tally_visits
 from reid_desktop.exporters.folders import write_folders
 from reid_desktop.exporters.market import write_market
 from reid_desktop.exporters.mot import write_mot
+from reid_desktop.exporters.occasions import Choice
+from reid_desktop.exporters.photo_catalogue import compose_catalogue
 from reid_desktop.exporters.printing import write_document
 from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.exporters.report import compose_report
@@ -37,7 +40,11 @@ from reid_desktop.workflow.review.curation import row_of
 from reid_desktop.workflow.review.history import decision
 from reid_desktop.workflow.review.proposals import propose
 from reid_desktop.workflow.route import after_cuts, route_on_cameras
+from reid_desktop.workflow.summary import probe_rows
 from reid_desktop.workflow.workspace import Workspace
+
+Selection = Literal["everything", "identities", "individuals", "individuals, if any"]
+"""An individual is an identity that someone matched or named, which a bare track is not."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +60,12 @@ class Request:
     title: str | None = None
     case: str | None = None
     examiner: str | None = None
+    occasions: Choice | None = None
     test_share: float = 0.5
     keep_metadata: bool = False
     keep_paths: bool = False
     notes: list[str] = field(default_factory=list, init=False)
-    """On the items that `findings` left out."""
+    """On the items that `findings` left out, and the zone of their times."""
 
     @cached_property
     def redaction(self) -> Redaction:
@@ -65,19 +73,24 @@ class Request:
             self.snapshot.catalogue, keep_metadata=self.keep_metadata, keep_paths=self.keep_paths
         )
 
-    def findings(self, *, unidentified: bool = False, reviewed: bool = False) -> Findings:
-        """With `reviewed`, a track that nobody has matched or named counts only if all are so."""
-        catalogue, ledger = self.snapshot.catalogue, self.snapshot.ledger
-        chosen, outside = ledger.names.all(), "no identity"
+    def findings(self, default: Selection = "identities") -> Findings:
+        """Of the identities that the user chose, or else of the default."""
+        catalogue, names = self.snapshot.catalogue, self.snapshot.ledger.names
+        chosen, outside = names.all(), "no identity"
         if self.identities is not None:
             chosen, outside = self._chosen(self.identities, chosen), "none of the chosen identities"
-        elif reviewed and (own := {n: r for n, r in chosen.items() if ledger.names.is_own(r[0])}):
-            chosen, outside = own, "no matched or named identity"
-        elif unidentified and len(rest := np.flatnonzero(~ledger.names.named())):
+        elif default == "everything" and len(rest := np.flatnonzero(~names.named())):
             chosen |= {"": rest}
-        findings = Findings(catalogue, ledger, chosen, self.redaction)
+        elif default in ("individuals", "individuals, if any"):
+            is_individual = names.individuals()
+            if default == "individuals" or is_individual.any():
+                chosen = {name: rows for name, rows in chosen.items() if is_individual[rows[0]]}
+                outside = "no matched or named identity"
+        findings = Findings(catalogue, self.snapshot.ledger, chosen, self.redaction)
         left_out = {f"Items left out for being in {outside}": len(catalogue) - len(findings)}
         self.notes.extend(remarks(left_out))
+        if catalogue.zone:
+            self.notes.append(f"Times are in {catalogue.zone}.")
         return findings
 
     def routes(self, findings: Findings) -> dict[str, Route]:
@@ -109,6 +122,8 @@ class Format:
     """The usual endings of its file. A folder has none."""
     write: Callable[[Request], Written]
     own_options: tuple[str, ...] = ()
+    variants: Mapping[str, str] = field(default_factory=dict)
+    """By title, the endings that choose among its kinds of file. Without one it is a folder."""
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -117,7 +132,7 @@ class Format:
 
 
 def _report(request: Request) -> Written:
-    findings = request.findings(reviewed=True)
+    findings = request.findings("individuals, if any")
     routes = request.routes(findings)
     case = case_of(request.snapshot, findings, request.title, request.case, request.examiner)
     document, notes = compose_report(findings, routes, case, request.progress)
@@ -126,20 +141,42 @@ def _report(request: Request) -> Written:
 
 
 def _visits(request: Request) -> Written:
-    findings = request.findings(reviewed=True)
+    findings = request.findings("individuals, if any")
     return write_visits(request.draft, findings, request.routes(findings))
 
 
 def _clips(request: Request) -> Written:
     from reid_desktop.exporters.clips import write_clips
 
-    findings = request.findings(reviewed=True)
+    findings = request.findings("individuals, if any")
     items = {item.key: item for item in after_cuts(request.snapshot, findings.rows).values()}
     return write_clips(request.draft, findings, request.routes(findings), items, request.progress)
 
 
+def _captures(request: Request) -> Written:
+    snapshot, probes = request.snapshot, probe_rows(request.snapshot)
+    is_open = ~(snapshot.ledger.has_ended() | snapshot.ledger.names.individuals())[probes]
+    return write_captures(
+        request.draft,
+        request.suffix,
+        snapshot.path.stem,
+        request.findings("individuals"),
+        request.occasions,
+        int(is_open.sum()),
+        request.progress,
+    )
+
+
+def _catalogue(request: Request) -> Written:
+    findings = request.findings("individuals")
+    title = request.title or f"Catalogue of {request.snapshot.path.stem}"
+    document, notes = compose_catalogue(findings, title, request.progress)
+    notes += write_document(request.draft, request.suffix, "catalogue", document, request.progress)
+    return Written(f"a catalogue of {counted(len(findings.identities), 'individual')}", notes)
+
+
 def _csv(request: Request) -> Written:
-    findings = request.findings(unidentified=request.unidentified)
+    findings = request.findings("everything" if request.unidentified else "identities")
     return write_sightings(request.draft, findings, request.progress)
 
 
@@ -152,7 +189,7 @@ def _market(request: Request) -> Written:
 
 
 def _mot(request: Request) -> Written:
-    return write_mot(request.draft, request.findings(unidentified=True), request.progress)
+    return write_mot(request.draft, request.findings("everything"), request.progress)
 
 
 def _log(request: Request) -> Written:
@@ -212,6 +249,8 @@ def _proposals(request: Request) -> Written:
     return Written(f"proposals for {counted(len(proposed), 'open probe')}", notes)
 
 
+_PRINTED = {"PDF, to print": ".pdf", "HTML page": ".html", "Both, in a folder": ""}
+
 FORMATS = {
     "report": Format(
         "Report",
@@ -219,6 +258,7 @@ FORMATS = {
         (".pdf", ".html", ".htm"),
         _report,
         ("identities", "title", "case", "examiner"),
+        _PRINTED,
     ),
     "csv": Format(
         "Sightings table",
@@ -239,6 +279,22 @@ FORMATS = {
     ),
     "clips": Format(
         "Clips", "A video of each visit, with the box drawn in.", (), _clips, ("identities",)
+    ),
+    "captures": Format(
+        "Capture histories",
+        "Which animal was encountered on which occasion, for mark-recapture analysis.",
+        (".csv", ".inp", ".txt"),
+        _captures,
+        ("identities", "occasions"),
+        {"All three, in a folder": "", "Table": ".csv", "For MARK": ".inp", "For secr": ".txt"},
+    ),
+    "catalogue": Format(
+        "Printable catalogue",
+        "Each named individual's latest photo of each side, and when it was seen.",
+        (".pdf", ".html", ".htm"),
+        _catalogue,
+        ("identities", "title"),
+        _PRINTED,
     ),
     "market": Format(
         "Market-1501 data set",

@@ -104,7 +104,7 @@ class _Pages(FPDF):
         elif heading.level > 1:
             self.ln(2 * GAP)
             is_tall = isinstance(following, Figures | Drawing)
-            self._keep_together(32 + (getattr(following, "height", 0) if is_tall else 14))
+            self._keep_together(24 + (getattr(following, "height", 0) if is_tall else 22))
         if heading.level == 2:
             self.start_section(heading.text.translate(self._spelled_out))
         self._write(heading.text, HEADINGS[heading.level], bold=True)

@@ -34,6 +34,7 @@ _UNMATCHED: Mapping[Basis, str] = {
     "new": "Recorded as a new individual",
     "named": "Named",
     "import": "Named in the imported data; not confirmed here",
+    "encounter": "Photos of one encounter",
     "track": "Joined by the tracker; not confirmed by a person",
 }
 
@@ -216,7 +217,10 @@ class Chapter:
             when = f", {in_utc(ground.time)}" if ground.time else ""
             yield f"{self._basis(rows)}{when}."
         elif unjudged := sum(not self._matches(row) for row in rows):
-            yield f"The tracker joined {counted(unjudged, 'further image')} to it."
+            who = (
+                "Its encounter" if self._ledger.identities.in_encounter[rows[0]] else "The tracker"
+            )
+            yield f"{who} joined {counted(unjudged, 'further image')} to it."
 
     def _named(self, row: int, visit: int | None = None) -> str:
         if row not in self._visit_of:

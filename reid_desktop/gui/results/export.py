@@ -7,7 +7,7 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QFileInfo, Qt, QUrl
+from PySide6.QtCore import QFileInfo, QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from reid_desktop.domain.errors import Cancelled, ReidError
+from reid_desktop.exporters.occasions import CHOICES
 from reid_desktop.gui.identities.identity_list import IdentityList
 from reid_desktop.gui.preferences import EXAMINER, OPERATOR
 from reid_desktop.gui.session.bridge import Bridge
@@ -40,7 +41,7 @@ from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.workflow.export import FORMATS, ExportJob, ExportReport, Format
 from reid_desktop.workflow.review.profiles import Identity
 
-REPORT_ENDINGS = {"PDF, to print": ".pdf", "HTML page": ".html", "Both, in a folder": ""}
+USUAL_OCCASIONS = ("day", "week", "month", "year")
 
 
 class ExportOptions(QWidget):
@@ -51,12 +52,15 @@ class ExportOptions(QWidget):
         self._chosen, self._format = set(chosen), FORMATS["report"]
         self._heading, self._purpose = label(look="figure"), label(look="muted", wrap=True)
         self.ending = QComboBox()
-        self.ending.addItems(list(REPORT_ENDINGS))
-        self.title = QLineEdit(placeholderText=f"Sightings in {bridge.path.stem}")
+        self.title = QLineEdit(placeholderText="Optional")
         self.case = QLineEdit(placeholderText=bridge.path.stem)
         self.examiner = QLineEdit(
             EXAMINER.get() or OPERATOR.get(), placeholderText="Your full name"
         )
+        self.occasions = QComboBox(editable=True)
+        self.occasions.addItems([*USUAL_OCCASIONS, *bridge.catalogue.extra_columns])
+        self.occasions.setCurrentText("month")
+        self._occasions_hint = label(f"Choose or type: {CHOICES}.", "muted", wrap=True)
         self.test_share = QSpinBox(minimum=1, maximum=100, value=50, suffix=" %")
         self.unidentified = QCheckBox("Add the items that are in &no identity")
         self.keep_metadata = QCheckBox("Keep &GPS, camera metadata and columns of locations")
@@ -69,6 +73,8 @@ class ExportOptions(QWidget):
         self._form.addRow("&Title", self.title)
         self._form.addRow("&Case", self.case)
         self._form.addRow("E&xaminer", self.examiner)
+        self._form.addRow("Occasion&s", self.occasions)
+        self._form.addRow("", self._occasions_hint)
         self._form.addRow("&Share of identities to test on", self.test_share)
         self._form.addRow(self.unidentified)
         self._form.addRow(self.keep_metadata)
@@ -84,11 +90,16 @@ class ExportOptions(QWidget):
         self._format = format
         self._heading.setText(format.title)
         self._purpose.setText(format.purpose)
-        self._form.setRowVisible(self.ending, format is FORMATS["report"])
+        with QSignalBlocker(self.ending):
+            self.ending.clear()
+            self.ending.addItems(list(format.variants))
+        self._form.setRowVisible(self.ending, bool(format.variants))
+        self._form.setRowVisible(self._occasions_hint, "occasions" in format.options)
         for option, field in {
             "title": self.title,
             "case": self.case,
             "examiner": self.examiner,
+            "occasions": self.occasions,
             "test_share": self.test_share,
             "unidentified": self.unidentified,
             "identities": self.only_some,
@@ -97,8 +108,8 @@ class ExportOptions(QWidget):
         self._reveal_list()
 
     def suffix(self) -> str:
-        if self._format is FORMATS["report"]:
-            return REPORT_ENDINGS[self.ending.currentText()]
+        if self._format.variants:
+            return self._format.variants[self.ending.currentText()]
         return next(iter(self._format.suffixes), "")
 
     def values(self) -> dict[str, Any]:
@@ -108,6 +119,7 @@ class ExportOptions(QWidget):
             "title": self.title.text().strip(),
             "case": self.case.text().strip(),
             "examiner": self.examiner.text().strip(),
+            "occasions": self.occasions.currentText(),
             "test_share": self.test_share.value() / 100,
             "unidentified": self.unidentified.isChecked(),
             "keep_metadata": self.keep_metadata.isChecked(),
