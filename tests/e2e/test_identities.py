@@ -378,3 +378,12 @@ def test_tracks_that_share_a_frame_are_not_merged_unasked(user, tmp_path, dialog
     keys(dialog(MergeDialog), "Return")
     keys(dialog(ContradictionDialog), "Return")
     assert len(saved()) == 2
+
+
+def test_bare_tracks_come_after_the_identities_and_are_counted_apart(user, session):
+    session.add_features(np.eye(6), [*"abcdef"], ["Atrium"] * 6, tracks=[1, 1, 2, 2, 3, 3])
+    session.judge("c", "e", "match")
+    session.close()
+    tab = open_tab(user, session.path)
+    assert listed(tab) == ["ID-0001", "Atrium track 1"]
+    assert (tab.count.text(), tab.tracks.text()) == ("1 identity", "and 1 unmatched track")

@@ -230,7 +230,13 @@ def test_tab_reaches_every_choice_beside_the_recent_sessions(user, review):
     for _ in range(5):
         visited.append(user.window.focusWidget().accessibleName())
         user.press("Tab")
-    assert visited == ["Recent sessions", "Tabs", "Try the demo", "Open images", "Open a session"]
+    assert visited == [
+        "Recent sessions",
+        "Tabs",
+        "Try the demo",
+        "Open video or images",
+        "Open a session",
+    ]
 
 
 NOISY_RUN = """
@@ -307,3 +313,11 @@ def test_a_verdict_is_refused_once_the_folder_has_moved_and_none_is_lost(
     user.open(moved)
     user.press("X")
     assert (user.window.bridge.path, user.saved_verdicts()[:-1]) == (moved, saved)
+
+
+def test_every_tab_that_is_not_under_more_can_be_seen(user, review):
+    bar = user.window.tabs.bar
+    user.press("Ctrl+2", "Ctrl+1")
+    shown = [bar.tabRect(place) for place in range(bar.count()) if bar.isTabVisible(place)]
+    assert len(shown) > 2
+    assert all(rect.width() > 40 and rect.right() <= bar.width() for rect in shown)

@@ -23,7 +23,16 @@ from reid_desktop.gui.identities.suggestions import SuggestionsDialog
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.sources.edit import EditDialog
 from reid_desktop.gui.widgets.actions import Actions, Command
-from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, accessible, card, column, label, row
+from reid_desktop.gui.widgets.basic import (
+    STRETCH,
+    ElidedLabel,
+    EmptyState,
+    accessible,
+    card,
+    column,
+    label,
+    row,
+)
 from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.gui.widgets.playback import PLAY_KEY, play
 from reid_desktop.workflow.page import Scope
@@ -55,7 +64,7 @@ class IdentitiesPanel(QWidget):
         self.identity_list = IdentityList(bridge, "Identities", several=True)
         self.sheet, self.history = Sheet(bridge), History(bridge)
         self.wall = Wall(bridge, self.identity_list.list)
-        self.count = label(look="heading")
+        self.count, self.tracks = label(look="heading"), ElidedLabel(look="muted")
         self.order = accessible(QComboBox(), "Order of the identities")
         self.order.addItems(list(ORDERS))
         self.empty = EmptyState(
@@ -180,7 +189,7 @@ class IdentitiesPanel(QWidget):
         columns = QSplitter(childrenCollapsible=False, handleWidth=8)
         self._wall_button = made("wall")
         self._wall_button.setCheckable(True)
-        heading = row(self.count, STRETCH, self.order)
+        heading = column(row(self.count, STRETCH, self.order), self.tracks, spacing=2)
         columns.addWidget(card(heading, self.identity_list, self._wall_button, made("suggest")))
         columns.addWidget(card(self._middle))
         columns.addWidget(card(self.history, made("retract")))
@@ -237,7 +246,10 @@ class IdentitiesPanel(QWidget):
         self._by_name, asked, first = found
         if asked == self._followed:  # Otherwise the user has moved on meanwhile.
             self._followed = first
-        self.count.setText(counted(len(self._by_name), "identity", "identities"))
+        tracks = sum(identity.is_track for identity in self._by_name)
+        self.count.setText(counted(len(self._by_name) - tracks, "identity", "identities"))
+        self.tracks.setText(f"and {counted(tracks, 'unmatched track')}")
+        self.tracks.setVisible(tracks > 0)
         self._cut_button.setVisible(bool(self.bridge.catalogue.tracks.names))
         self._show_middle(wall=self._middle.currentWidget() is self.wall)
         self._sort()

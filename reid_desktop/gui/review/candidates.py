@@ -119,6 +119,8 @@ def _advice(page: Page) -> str:
         return "You have seen them all. Finish the probe as a new individual, or as not found."
     if page.passed_over:
         return f"{counted(page.passed_over, 'image')} passed over, and moved to the end."
+    if page.is_first and page.track:
+        return "Looking for someone? Drop or paste their picture, or pick their track on the left."
     if page.is_first:
         return FIRST_STEPS
     return "Most alike first. Each match and strong negative teaches the ranking."

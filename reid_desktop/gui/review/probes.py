@@ -141,7 +141,7 @@ class _Probes(QAbstractTableModel):
         title = captions.short_name(item.key) if item.track is None else f"Track {item.track}"
         detail = captions.place(item) if item.camera else item.key.rpartition("/")[0]
         if name := self.names.get(item.key):
-            title, detail = name, title
+            title, detail = name, detail if item.track and detail else title
         return Row([item.key], title, detail, OUTCOMES[outcome] if outcome else None)
 
     def rowCount(self, parent: Index = ROOT) -> int:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.verdicts import Contradiction, Verdict
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.captions import OUTCOMES, VERDICTS, named
+from reid_desktop.gui.captions import OUTCOMES, VERDICTS, moment, named, place
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.workflow.page import Page, Scope, read_page
 from reid_desktop.workflow.probes import move_on, move_to
@@ -81,7 +81,7 @@ class Reviewer(QObject):
             if names:
                 self.joining.emit(names, again)
             else:
-                self._bridge.said.emit(f"{VERDICTS[kind].text}: {named(keys)}")
+                self._bridge.said.emit(f"{VERDICTS[kind].text}: {self._named(keys)}")
 
         def refused(error: BaseException) -> None:
             if isinstance(error, Contradiction):
@@ -113,7 +113,7 @@ class Reviewer(QObject):
             return session.name_of(probe)
 
         def finished(name: str | None) -> None:
-            self._bridge.said.emit(f"{OUTCOMES[outcome].text}: {name or named([probe])}")
+            self._bridge.said.emit(f"{OUTCOMES[outcome].text}: {name or self._named([probe])}")
             self.advance(probe)
 
         self._bridge.call(end, finished)
@@ -141,6 +141,13 @@ class Reviewer(QObject):
     def go_back(self) -> None:
         probe, self._top = self.visited.pop(), FIRST_PAGE
         self._bridge.call(lambda session: move_to(session, probe))
+
+    def _named(self, keys: Sequence[str]) -> str:
+        """A frame's key means nothing to the user, so a track goes by its camera and time."""
+        item = self._bridge.item(keys[0])
+        if len(keys) == 1 and item and item.track and item.camera:
+            return f"{place(item)} {moment(item)}".rstrip()
+        return named(keys)
 
     def _leave(self, probe: str | None) -> None:
         if probe:

@@ -8,7 +8,15 @@ from PySide6.QtWidgets import QTabBar, QWidget
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import VERDICTS
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.basic import STRETCH, ElidedLabel, accessible, button, column, row
+from reid_desktop.gui.widgets.basic import (
+    STRETCH,
+    ElidedLabel,
+    accessible,
+    button,
+    column,
+    row,
+    set_tab_visible,
+)
 from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 from reid_desktop.workflow.page import Page
 
@@ -100,7 +108,7 @@ class VerdictStrip(QWidget):
             self._fill()
 
     def _fill(self) -> None:
-        self.tabs.setTabVisible(1, bool(self._tiles[1]))
+        set_tab_visible(self.tabs, 1, bool(self._tiles[1]))
         for place, (name, tiles) in enumerate(zip(TABS, self._tiles, strict=True)):
             self.tabs.setTabText(place, f"{name}  {len(tiles):,}" if tiles else name)
         self.grid.placeholder = list(TABS.values())[self.tabs.currentIndex()]

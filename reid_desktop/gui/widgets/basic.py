@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -60,6 +61,13 @@ def literal(text: str) -> str:
 
 def fit_to_screen(window: QWidget, wanted: QSize) -> None:
     window.resize(wanted.boundedTo(window.screen().availableSize() - WINDOW_FRAME))
+
+
+def set_tab_visible(bar: QTabBar, place: int, visible: bool) -> None:
+    """Told what it knows already, Qt forgets that the bar has yet to be laid out."""
+    if bar.isTabVisible(place) != visible:
+        bar.setTabVisible(place, visible)
+        bar.updateGeometry()
 
 
 class _Button(QPushButton):

@@ -177,7 +177,7 @@ class MainWindow(QWidget):
             ),
             "import": Command(
                 "&Import…", self.import_from, ("Ctrl+I",), "import",
-                hint="A folder, a data set, tracker output or your own features.",
+                hint="Recordings, photos, crops, a data set or your own features.",
             ),
             "quit": Command("&Quit", self.close, ("Ctrl+Q",)),
             "paste": Command("&Paste a probe picture", self._paste, ("Ctrl+V",), "content-paste"),

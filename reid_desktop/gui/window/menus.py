@@ -1,5 +1,6 @@
 """The menu bar and the Help menu's dialogs, made from the action tables."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -43,9 +44,10 @@ def show_about(parent: QWidget) -> None:
 
 
 def _keys(actions: Iterable[QAction]) -> dict[str, str]:
-    return {
-        key_name(action): action.iconText().rstrip("…") for action in actions if key_name(action)
-    }
+    texts = defaultdict(list)  # A key may do one thing in a list, and another in a grid.
+    for action in filter(key_name, actions):
+        texts[key_name(action)].append(action.iconText().rstrip("…"))
+    return {key: ", or ".join(dict.fromkeys(each)) for key, each in texts.items()}
 
 
 def _table(title: str, keys: dict[str, str]) -> QWidget:

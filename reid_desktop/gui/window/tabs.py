@@ -8,7 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QTabBar, QWidget
 
 from reid_desktop.gui.widgets.actions import Command
-from reid_desktop.gui.widgets.basic import ElidedLabel, accessible, column, menu_button, row
+from reid_desktop.gui.widgets.basic import (
+    ElidedLabel,
+    accessible,
+    column,
+    menu_button,
+    row,
+    set_tab_visible,
+)
 
 
 class Tab(NamedTuple):
@@ -52,12 +59,12 @@ class Tabs(QWidget):
         self.bar.setCurrentIndex(0)
         for place, tab in enumerate(self._tabs):
             self.bar.setTabEnabled(place, has_session or not tab.needs_session)
-            self.bar.setTabVisible(place, not tab.specialist)
+            set_tab_visible(self.bar, place, not tab.specialist)
         self.bar.blockSignals(False)
         self._show(0)
 
     def go_to(self, place: int) -> None:
-        self.bar.setTabVisible(place, True)
+        set_tab_visible(self.bar, place, True)
         self.bar.setCurrentIndex(place)
 
     def commands(self) -> dict[str, Command]:

@@ -18,7 +18,7 @@ WIDTH = 780
 RECENT_SHOWN = 4
 CHOICES = {
     "demo": ("Try the demo", "play-circle-outline"),
-    "import": ("Open images", "folder-image"),
+    "import": ("Open video or images", "folder-image"),
     "open": ("Open a session", "folder-open-outline"),
 }
 

@@ -23,6 +23,8 @@ class Identity(NamedTuple):
     cameras: int
     retired: tuple[str, ...]
     """The names of those that were merged into it."""
+    is_track: bool
+    """Whether it is only what a tracker joined, which nobody has matched or named."""
 
 
 class Profile(NamedTuple):
@@ -35,15 +37,16 @@ class Profile(NamedTuple):
 
 
 def overview(view: View) -> list[Identity]:
-    """By name, with numbers in their order."""
+    """By name, with numbers in their order, and bare tracks last."""
     found = [described(view, name, rows) for name, rows in view.ledger.names.all().items()]
-    return natsorted(found, key=lambda identity: identity.name, alg=ns.IGNORECASE)
+    return natsorted(found, key=lambda one: (one.is_track, one.name), alg=ns.IGNORECASE)
 
 
 def described(view: View, name: str, rows: Ints) -> Identity:
     cameras = set(view.catalogue.cameras.codes[rows].tolist()) - {-1}
     retired = tuple(view.ledger.names.retired(rows[0]))
-    return Identity(name, view.catalogue.key(int(rows[0])), len(rows), len(cameras), retired)
+    key, is_track = view.catalogue.key(int(rows[0])), not view.ledger.names.is_own(rows[0])
+    return Identity(name, key, len(rows), len(cameras), retired, is_track)
 
 
 def typicality(view: View, rows: Ints) -> Floats:
