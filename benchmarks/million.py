@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 import numpy as np
 import psutil
+from reid_desktop.learning.hashing.indexed_search import aim_of
 
 from reid_desktop import Session
-from reid_desktop.learning.hashing.indexed_search import aim_of
 from reid_desktop.learning.ranking import TINY
 
 SIGHTINGS = 8

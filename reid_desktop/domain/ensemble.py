@@ -1,6 +1,15 @@
-"""Automatic mode: the methods that training compares, and what the adopted one proposes."""
+"""The ranker's kinds of evidence, the methods that training compares, and proposals."""
 
 from typing import Literal, NamedTuple
+
+EvidenceKind = Literal["looks", "time", "neighbours"]
+
+EVIDENCE: dict[EvidenceKind, str] = {
+    "looks": "Looks",
+    "time": "Transit times",
+    "neighbours": "Neighbours",
+}
+"""Neighbours are chosen by looks and time, so they come after both."""
 
 MatchingMethod = Literal["start", "average", "last", "published", "full"]
 
@@ -9,7 +18,7 @@ METHODS: dict[MatchingMethod, str] = {
     "average": "Average metric",
     "last": "Last metric",
     "published": "RMEL as published",
-    "full": "Full ensemble",
+    "full": "All the evidence",
 }
 
 MIN_IDENTITIES = 6

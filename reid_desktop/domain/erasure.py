@@ -50,7 +50,9 @@ class LogErasure:
         """Without the settings."""
         for event in self._events:
             if isinstance(event, Step):  # Even if now empty, or each later undo would be one off.
-                yield replace(event, entries=tuple(filter(None, map(self._entry, event.entries))))
+                entries = tuple(filter(None, map(self._entry, event.entries)))
+                screen = event.screen and event.screen.renumbered(self.new_row)
+                yield replace(event, entries=entries, screen=screen)
             else:
                 yield event
 

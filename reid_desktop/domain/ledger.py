@@ -147,6 +147,12 @@ class Ledger:
         others = (self._different[row].values() for row in rows.tolist() if row in self._different)
         return np.fromiter(chain.from_iterable(others), dtype=np.int64)
 
+    def strong_negatives(self, rows: Ints) -> list[int]:
+        """The far sides of these rows' strong negatives, oldest first."""
+        sides = (self._different[row].items() for row in rows.tolist() if row in self._different)
+        found = sorted((self.rulings[id_], far) for id_, far in chain.from_iterable(sides))
+        return [far for ruling, far in found if ruling.judge.kind == "strong-negative"]
+
     def judged_unsure(self, probe: int) -> Ints:
         return np.fromiter(self._unsure.get(probe, {}).values(), dtype=np.int64)
 

@@ -22,7 +22,7 @@ def write_session(
     record: Record,
     catalogue: Catalogue,
     ledger: Ledger,
-    space: Arrays,
+    derived: Arrays,
     redaction: Redaction,
     progress: Progress,
 ) -> Written:
@@ -34,6 +34,6 @@ def write_session(
     )
     shards = [shard.with_items(list(islice(items, shard.size))) for shard in catalogue.shards]
     record = replace(record, events=list(redaction.events(record.events)))
-    write_exported(out, record, Catalogue(shards), space, names.tolist())
+    write_exported(out, record, Catalogue(shards), derived, names.tolist())
     verdicts = counted(len(ledger.rulings), "verdict")
     return Written(f"{counted(len(names), 'item')} and {verdicts}")

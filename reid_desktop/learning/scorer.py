@@ -1,16 +1,59 @@
-"""The one interface through which the product asks how alike items are."""
+"""The one ranker. It weighs looks, neighbours and transit times, on a shortlist of the gallery."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from reid_desktop.domain.actions import Lesson
 from reid_desktop.domain.arrays import Floats, Ints, Mask
-from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.ranking import TINY, Ranker, exact_scores
-from reid_desktop.learning.search import BLOCK, Search
+from reid_desktop.learning.axes import unit
+from reid_desktop.learning.evidence.adaptation import (
+    LEAST_DEVIATION,
+    ODDS_PER_DEVIATION,
+    Adaptation,
+)
+from reid_desktop.learning.evidence.advice import SCREEN
+from reid_desktop.learning.evidence.graph import Walk, distinct
+from reid_desktop.learning.evidence.terms import TERMS, ExtraEvidence, Term
+from reid_desktop.learning.evidence.transit import Transit
+from reid_desktop.learning.hashing.index import HashIndex
+from reid_desktop.learning.hvil import PAGE, Metric, draw_lesson
+from reid_desktop.learning.ranking import TINY, choose_anchors
+from reid_desktop.learning.shortlist import Lookup
 from reid_desktop.learning.threads import one_thread
+
+FEW = 1200
+"""So few allowed rows are all scored."""
+SHORTLIST = 3
+"""By looks, so many times the rows that are wanted."""
+FULL_PAGE = 64
+"""Fewer rows than this get the same shortlist, so that they are the top of the same ranking."""
+LATE_SHARE = 0.06
+"""A shortlist is too short if more of the best than this came from its last third."""
+NEAR_COPY = 0.1
+"""Within this of a cosine of 1, each further step counts for more than the last."""
+TIMED_ANCHORS = 3
+REJECTED = 100
+"""Only the latest rejected items count."""
+POOLED = 256
+BLOCK = 4096
+
+_PLACE = {term.name: place for place, term in enumerate(TERMS)}
+_NOTHING = np.empty(0, np.int64)
+
+
+class Query(NamedTuple):
+    """What is known of the individual who is sought."""
+
+    members: Ints
+    """The probe's row, then the others of its identity."""
+    rejected: Ints = _NOTHING
+    """The rows that were passed over or judged different, latest last."""
+    fruitless: int = 0
+    """How many were passed over since a screen last had a match."""
 
 
 class Similarities(NamedTuple):
@@ -24,43 +67,244 @@ class Similarities(NamedTuple):
         return self.left[places] @ self.right.T
 
 
-class Scorer(Protocol):
-    def rankers(self, searches: Sequence[Ints]) -> Iterator[Ranker]:
-        """A ranker for each search: the rows of a probe and of the items confirmed for it."""
+@dataclass(frozen=True)
+class Scorer:
+    """For a session as it is at one moment."""
+
+    adaptation: Adaptation
+    metric: Metric
+    terms: tuple[Term, ...]
+    """`TERMS`, and then those of the extras."""
+    weights: Floats
+    transit: Transit | None
+    reviewed: Mask
+    """The items that a person has matched with others."""
+    extras: Sequence[ExtraEvidence] = ()
+    index: HashIndex | None = None
+    exact: bool = False
+    """Whether to score every item, and not a shortlist."""
+
+    def search(self, query: Query) -> "Search":
+        return Search(self, query)
 
     def among(self, groups: Sequence[Ints]) -> Similarities:
-        """How alike these groups of rows are, each taken as a whole."""
+        """How alike these groups of rows look, each taken as a whole, from −1 to 1."""
+        adapted, working = (_means(v, groups) for v in (self.adaptation.vectors, self.working))
+        adapted, (working, pulled) = unit(adapted), self.under_metric(working)
+        left, right = np.hstack([pulled, adapted]), np.hstack([working, adapted])
+        return Similarities(left / 2, right)
 
-    def among_vectors(self, vectors: Floats) -> Similarities:
-        """The same for (k, d) points of the working space, which need not be items."""
+    @one_thread()
+    def lesson(self, probe: int, item: int, others: Mask, *, is_match: bool) -> Lesson | None:
+        """What a click teaches HVIL. `others` is the gallery less the item and the identity."""
+        among = int(np.count_nonzero(others))
+        if self.exact or among <= FEW:
+            rows, lookup = np.flatnonzero(others), None
+        else:
+            pulled = self.under_metric(self.working[[probe]])[1][0]
+            lookup = Lookup(self.adaptation, self.index, pulled)
+            rows = lookup.best(others, SHORTLIST * PAGE)
+        gaps = self.working[np.r_[item, rows]] - self.working[probe]
+        distances = np.vecdot(gaps @ self.matrix, gaps)
+        lesson = draw_lesson(distances[1:], distances[0], among + 1, is_match=is_match, rows=rows)
+        if not lookup or not lesson or lesson.ahead < len(rows) - PAGE:
+            return lesson
+        # So far down, a page further on is no farther. A match weighs log k: an estimate will do.
+        ahead = max(lesson.ahead, int(lookup.share_ahead(item) * among))
+        return Lesson(ahead, lesson.among, lesson.violator) if is_match else None
+
+    def nearest(self, vector: Floats, allowed: Mask, count: int) -> Ints:
+        """By the metric alone, for a (d,) working vector that need not be an item's."""
+        pulled = self.under_metric(vector[None])[1][0]
+        rows = Lookup(self.adaptation, self.index, pulled).best(allowed, SHORTLIST * count)
+        return rows[np.argsort(self.under_metric(self.working[rows])[0] @ -pulled)[:count]]
+
+    def under_metric(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """(m, d) working vectors, centred and of unit length under M; and M times each."""
+        centred = vectors - self.adaptation.centre
+        pulled = centred @ self.matrix
+        shrink = 1 / np.sqrt(np.maximum(np.vecdot(pulled, centred), TINY))[:, None]
+        return centred * shrink, pulled * shrink
+
+    @cached_property
+    def working(self) -> Floats:
+        return np.asarray(self.metric.vectors)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return self.metric.matrix.astype(np.float32)
+
+    @cached_property
+    def metric_spread(self) -> tuple[float, float]:
+        """Under M, about: a centred item's length, and the deviation of strangers' cosines."""
+        variances = (self.metric.moments.diagonal() - self.adaptation.centre**2).clip(0)
+        variances = variances.astype(np.float32)
+        square = max(float(self.matrix.diagonal() @ variances), TINY)
+        deviation = float(variances @ np.square(self.matrix) @ variances) ** 0.5 / square
+        return square**0.5, max(deviation, LEAST_DEVIATION)
+
+    def weight(self, name: str) -> float:
+        return float(self.weights[_PLACE[name]])
 
 
-class MetricScorer:
-    """Scores by the cosine under HVIL's metric, on the shortlists that `search` finds."""
+class Search:
+    """One query's evidence and scores. A score is log odds, as on the screens read so far."""
 
-    def __init__(self, metric: Metric, search: Search) -> None:
-        self._metric, self._search = metric, search
+    @one_thread()
+    def __init__(self, scorer: Scorer, query: Query) -> None:
+        self._scorer, self._query = scorer, query
+        adaptation, members = scorer.adaptation, choose_anchors(query.members, POOLED)
+        self.anchors = anchors = choose_anchors(members)
+        own = distinct(adaptation.tracks[members])
+        rejected = query.rejected[-REJECTED:]
+        barred = distinct(adaptation.tracks[rejected])
+        self._own, self._anchor_tracks = own, distinct(adaptation.tracks[anchors])
+        self._linked = adaptation.graph.walk(own, barred)
+        self._linked_to_rejected = (
+            adaptation.graph.walk(barred, own, 2) if len(barred) else Walk(barred, np.empty(0))
+        )
 
-    def rankers(self, searches: Sequence[Ints]) -> Iterator[Ranker]:
-        return (partial(self._rank, anchors) for anchors in searches)
+        mean = unit(adaptation.vectors[members].sum(axis=0, keepdims=True))
+        disliked = adaptation.vectors[rejected].sum(axis=0, keepdims=True) / (len(rejected) + 10)
+        self._adapted = np.vstack([mean, disliked, adaptation.vectors[anchors]])
+        singles, pulled = scorer.under_metric(scorer.working[anchors])
+        total = pulled.sum(axis=0)
+        total /= np.sqrt(max(float(total @ singles.sum(axis=0)), TINY))
+        self._pulled = np.vstack([total, pulled])
+        self._adapted_gain = ODDS_PER_DEVIATION / adaptation.deviation
+        self._metric_gain = ODDS_PER_DEVIATION / scorer.metric_spread[1]
+        self._scored: tuple[Ints, Floats] = _NOTHING, np.empty((len(scorer.weights), 0))
 
-    def among(self, groups: Sequence[Ints]) -> Similarities:
-        vectors = self._metric.vectors
-        means = vectors[np.array([rows[0] for rows in groups], np.int64)]
-        for place, rows in enumerate(groups):
-            if len(rows) > 1:
-                means[place] = vectors[rows].mean(axis=0)
-        return self.among_vectors(means)
+    def __call__(self, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+        """A `Ranker`."""
+        available, size = int(np.count_nonzero(allowed)), SHORTLIST * max(count, FULL_PAGE)
+        while not self._scorer.exact and available > max(FEW, 2 * size):
+            by_looks, suggested = self._lookup.best(allowed, size), self._suggested
+            suggested = suggested[allowed[suggested]]
+            rows = distinct(np.concatenate([by_looks, suggested]))
+            scores = self.scores(rows)
+            is_late = np.zeros(len(rows), np.bool_)
+            is_late[rows.searchsorted(by_looks[2 * size // 3 :])] = True
+            is_late[rows.searchsorted(suggested)] = False
+            if is_late[np.argsort(-scores)[: size // SHORTLIST]].mean() <= LATE_SHARE:
+                return rows, scores
+            size *= 3
+        rows = np.flatnonzero(allowed)
+        return rows, self.scores(rows)
 
-    def among_vectors(self, vectors: Floats) -> Similarities:
-        pulled = vectors @ self._metric.matrix.astype(np.float32)
-        lengths = np.sqrt(np.maximum(np.vecdot(pulled, vectors), TINY))[:, None]
-        return Similarities(pulled / lengths, vectors / lengths)
+    def among_neighbours(self, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+        """A `Ranker` for the few best, which spares a pass over the gallery where it can."""
+        rows = distinct(self._suggested[allowed[self._suggested]])
+        if len(rows) < 2 * count or len(allowed) <= FEW:
+            return self(allowed, count)
+        return rows, self.scores(rows)
 
-    def _rank(self, anchors: Ints, allowed: Mask, count: int) -> tuple[Ints, Floats]:
-        rows = self._search.shortlist(anchors, allowed, count)
-        vectors, matrix = self._metric.vectors, self._metric.matrix
-        blocks = np.array_split(rows, 1 + len(rows) // BLOCK)
-        with one_thread():
-            scores = [exact_scores(matrix, vectors[anchors], vectors[block]) for block in blocks]
-        return rows, np.concatenate(scores)
+    def scores(self, rows: Ints) -> Floats:
+        scores = np.empty(len(rows))
+        for first in range(0, len(rows), BLOCK):
+            some = rows[first : first + BLOCK]
+            self._scored = some, self._evidence(some)
+            scores[first : first + BLOCK] = self._scorer.weights @ self._scored[1]
+        # The last bits depend on an item's place in a product, and must not order equal items.
+        return scores.round(3)
+
+    def evidence(self, rows: Ints) -> Floats:
+        """(m, T): the value of each term for these rows."""
+        scored, evidence = self._scored
+        places = scored.searchsorted(rows)
+        if (places < len(scored)).all() and (scored[places] == rows).all():
+            return evidence[:, places].T
+        return self._evidence(rows).T
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        """The terms that are products with an item's vectors, as one query."""
+        weight, length = self._scorer.weight, self._scorer.metric_spread[0]
+        # Whatever the weights, a shortlist of the least alike would be of no use.
+        working = self._pulled[0] * (max(weight("metric"), 0.02) * self._metric_gain / length)
+        adapted = self._adapted[0] * max(weight("mean") + weight("nearest"), 0)
+        adapted += self._adapted[1] * weight("like rejected")
+        adapted *= self._adapted_gain
+        scorer = self._scorer
+        return Lookup(scorer.adaptation, scorer.index, working, adapted, weight("hubness"))
+
+    @cached_property
+    def _suggested(self) -> Ints:
+        """The rows that links, times and the extras speak for."""
+        scorer, (linked, reach) = self._scorer, self._linked
+        strongest = linked[np.argsort(-reach.sum(axis=1), kind="stable")[: 2 * FULL_PAGE]]
+        tracks = [strongest, scorer.adaptation.graph.neighbours[self._anchor_tracks].ravel()]
+        if scorer.transit:
+            timed = self._anchor_tracks[:TIMED_ANCHORS]
+            expected = scorer.transit.expected(timed)
+            looks = scorer.adaptation.vectors[scorer.adaptation.first_rows(expected.ravel())]
+            tracks.append(expected.ravel()[np.argsort(looks @ -self._adapted[0])[:FULL_PAGE]])
+        extra = (evidence.shortlist(self._query.members) for evidence in scorer.extras)
+        return np.concatenate([scorer.adaptation.rows_of(np.concatenate(tracks)), *extra])
+
+    @one_thread()
+    def _evidence(self, rows: Ints) -> Floats:
+        """(T, m)."""
+        scorer, adaptation, anchors = self._scorer, self._scorer.adaptation, self._anchor_tracks
+        graph, tracks = adaptation.graph, adaptation.tracks[rows]
+        chance = ODDS_PER_DEVIATION * adaptation.chance
+
+        centred = scorer.working.take(rows, axis=0)
+        centred -= adaptation.centre
+        lengths = np.sqrt(np.maximum(np.vecdot(centred @ scorer.matrix, centred), TINY))
+        cosines = self._pulled @ centred.T / lengths
+        adapted = self._adapted @ adaptation.vectors.take(rows, axis=0).T
+        closest = cosines[1:].max(axis=0)
+        alike = np.array([(cosines[0] + closest) / 2, adapted[0], adapted[2:].max(axis=0), closest])
+        if adaptation.typical_length:
+            alike = self._heeding_lengths(alike, centred)
+        metric, (mean, nearest) = alike[0] * self._metric_gain, alike[1:3] * self._adapted_gain
+        transit = np.zeros(len(rows), np.float32)
+        if scorer.transit:
+            transit = np.log(np.exp(scorer.transit.evidence(anchors[:, None], tracks)).mean(axis=0))
+        at_once, later = self._linked.at(tracks).T
+        values = {
+            "base": 1,
+            "matches": np.log(len(self._own)),
+            "fruitless": np.log1p(self._query.fruitless / SCREEN),
+            "probe hubness": graph.hubness[anchors].mean(),
+            "reviewed": scorer.reviewed[rows],
+            "metric": metric - chance,
+            "mean": mean - chance,
+            "nearest": nearest - chance,
+            "near copy": -np.log(((1 - alike[3]) / NEAR_COPY).clip(1e-3, 1)),
+            "hubness": graph.hubness[tracks],
+            "camera": adaptation.timeline.same_camera(anchors[:, None], tracks).mean(axis=0),
+            "like rejected": adapted[1] * self._adapted_gain,
+            "linked": 4 * np.sqrt(at_once + later),
+            "linked through others": 4 * later,
+            "linked to rejected": np.log1p(50 * self._linked_to_rejected.at(tracks).sum(axis=1)),
+            "degree": np.log(graph.degrees[tracks]),
+            "behind the best": np.maximum(graph.scores[anchors, 0].mean() - nearest - transit, 0),
+            "transit": transit,
+        }
+        evidence = np.empty((len(scorer.weights), len(rows)), np.float32)
+        for name, value in values.items():
+            evidence[_PLACE[name]] = value
+        for place, extra in enumerate(scorer.extras, len(TERMS)):
+            evidence[place] = extra.values(self._query.members, rows)
+        return evidence
+
+    def _heeding_lengths(self, cosines: Floats, centred: Floats) -> Floats:
+        """One less half the squared distance, which is the cosine if both lengths are typical."""
+        adaptation = self._scorer.adaptation
+        anchors = self._scorer.working[self.anchors] - adaptation.centre
+        own, other = (
+            np.linalg.norm(vectors, axis=1) / adaptation.typical_length
+            for vectors in (anchors, centred)
+        )
+        alike: Floats = 1 + own.mean() * other * cosines - (own.mean() ** 2 + other**2) / 2
+        return alike
+
+
+def _means(vectors: Floats, groups: Sequence[Ints]) -> Floats:
+    means: Floats = vectors[np.array([rows[0] for rows in groups], np.int64)]
+    for place, rows in enumerate(groups):
+        if len(rows) > 1:
+            means[place] = vectors[rows].mean(axis=0)
+    return means

@@ -13,10 +13,10 @@ from reid_desktop.domain.items import Batch, Item
 from reid_desktop.learning.axes import principal_axes
 from reid_desktop.learning.hvil import Metric, draw_lesson, second_moments
 from reid_desktop.learning.ranking import best_of_each, top_rows
+from reid_desktop.learning.scorer import Query
 from reid_desktop.learning.space.working_space import MAX_DIMENSIONS
 from reid_desktop.simulation.trials import Trial
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.workflow.learned.embedding import Projection
 from reid_desktop.workflow.session import Session
 
 
@@ -35,20 +35,11 @@ class SearchMethod(Protocol):
 
 
 class Product:
-    """A throw-away session. It sees features and cameras, but no truth, names or tracks."""
+    """A throw-away session. It sees features, cameras and times, but no truth, names or tracks."""
 
-    def __init__(
-        self, catalogue: Catalogue, trial: Trial, space: Projection | None = None, *, learns: bool
-    ) -> None:
-        assert catalogue.kind
-        self._catalogue, rows = catalogue, trial.rows
-        items = [
-            Item(str(place), "probe" if place < len(trial.probes) else "gallery", camera=camera)
-            for place, camera in enumerate(self._cameras_of(rows))
-        ]
-        places = range(len(rows))
-        batch = Batch(catalogue.kind, items, places, catalogue.features[rows], [b""] * len(rows))
-        self.session = Session.in_memory(batch, space, learns=learns)
+    def __init__(self, catalogue: Catalogue, trial: Trial, *, learns: bool) -> None:
+        self._catalogue = catalogue
+        self.session = Session.in_memory(self._batch(trial.probes, trial.gallery), learns=learns)
 
     def rank(self, probe: int, top: int) -> list[int]:
         return [int(candidate.key) for candidate in self.session.rank(str(probe), top)]
@@ -60,19 +51,22 @@ class Product:
         self.session.pass_over(str(probe), map(str, items))
 
     def compare(self, probes: Ints, gallery: Ints) -> Floats:
-        view = self.session.workspace
-        codes = {name: code for code, name in enumerate(self.session.cameras())}
+        """In a session of their own, which starts from this one's model."""
+        model = self.session.workspace.model()
+        scorer = Session.in_memory(self._batch(probes, gallery), model).workspace.scorer()
+        places = np.arange(len(probes) + len(gallery))
+        queries = map(Query, places[: len(probes), None])
+        return np.array([scorer.search(query).scores(places[len(probes) :]) for query in queries])
 
-        def place(rows: Ints) -> Floats:
-            cameras = np.array([codes.get(name or "", -1) for name in self._cameras_of(rows)])
-            return view.learned.embedding.space.project(self._catalogue.features[rows], cameras)
-
-        alike = view.scorer().among_vectors(np.vstack([place(probes), place(gallery)]))
-        return alike.of(slice(len(probes)))[:, len(probes) :]
-
-    def _cameras_of(self, rows: Ints) -> list[str | None]:
-        codes, names = self._catalogue.cameras
-        return [names[code] if code >= 0 else None for code in codes[rows].tolist()]
+    def _batch(self, probes: Ints, gallery: Ints) -> Batch:
+        catalogue, rows = self._catalogue, np.concatenate([probes, gallery])
+        items = [
+            Item(str(at), "probe" if at < len(probes) else "gallery", None, item.camera, item.time)
+            for at, item in enumerate(map(catalogue.item, rows.tolist()))
+        ]
+        assert catalogue.kind
+        places = range(len(rows))
+        return Batch(catalogue.kind, items, places, catalogue.features[rows], [b""] * len(rows))
 
 
 class PlainL2:

@@ -23,10 +23,13 @@ _JOINED = (
 
 
 def write_exported(
-    path: Path, record: Record, catalogue: Catalogue, space: Arrays, names: Sequence[str]
+    path: Path, record: Record, catalogue: Catalogue, derived: Arrays, names: Sequence[str]
 ) -> None:
-    """`names` has each item's identity, for readers that do not want to replay the log."""
-    arrays: dict[str, Rows] = {**record.to_arrays(), **under("space", space)}
+    """`names` has each item's identity, for readers that do not want to replay the log.
+
+    `derived` has a group for each derived part that goes along.
+    """
+    arrays: dict[str, Rows] = {**record.to_arrays(), **derived}
     if catalogue.kind:
         keys = catalogue.keys(catalogue.rows())
         readable = {"key": _texts(keys), "identity_name": _texts(names)}

@@ -29,7 +29,8 @@ def open_guarded(path: Path) -> Iterator[h5py.File]:
                 if (dataset.size or 0) * dataset.dtype.itemsize > most_bytes(path):
                     raise ReidError(f"{path} declares more data in {dataset.name} than it holds.")
             yield file
-    except (OSError, KeyError, RuntimeError, ValueError, TypeError) as error:
+    # h5py turns an error in a visit of the links into a SystemError.
+    except (OSError, KeyError, RuntimeError, SystemError, ValueError, TypeError) as error:
         raise DamagedFile(path, "it is not a complete, readable HDF5 file") from error
 
 

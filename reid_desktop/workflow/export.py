@@ -34,7 +34,6 @@ from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.workflow.jobs import Job, Snapshot
-from reid_desktop.workflow.learned.models import model_arrays
 from reid_desktop.workflow.reporting import case_of
 from reid_desktop.workflow.review.curation import row_of
 from reid_desktop.workflow.review.history import decision
@@ -220,7 +219,7 @@ def _session(request: Request) -> Written:
         snapshot.record,
         snapshot.catalogue,
         snapshot.ledger,
-        snapshot.learned.embedding.arrays,
+        snapshot.learned.to_export(),
         request.redaction,
         request.progress,
     )
@@ -228,11 +227,8 @@ def _session(request: Request) -> Written:
 
 def _model(request: Request) -> Written:
     snapshot = request.snapshot
-    metric, ensemble = snapshot.learned.metric, snapshot.learned.ensemble
-    model = model_arrays(
-        snapshot.catalogue.kind, snapshot.learned.embedding, metric.matrix, ensemble
-    )
-    write_arrays(request.draft, model)
+    ensemble = snapshot.learned.ensemble
+    write_arrays(request.draft, snapshot.model())
     note = "Left out: all images, names and verdicts, and every row that stands for one item."
     return Written("the metric and the ensemble" if ensemble else "the metric", (note,))
 

@@ -1,26 +1,22 @@
 """Building a hash index, and measuring its size, speed and recall."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 
-from reid_desktop.domain.arrays import Floats, Ints, Mask
+from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import MAX_BITS, METHODS, MIN_BITS, HashMethod
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.features.images import load_image, thumbnail
-from reid_desktop.learning.hashing.index import (
-    TOP,
-    HashIndex,
-    sample_rows,
-)
-from reid_desktop.learning.hashing.indexed_search import IndexedSearch, takes_all
-from reid_desktop.learning.ranking import exact_scores
-from reid_desktop.learning.search import ExactSearch, Search
+from reid_desktop.learning.hashing.index import TOP, HashIndex, sample_rows
+from reid_desktop.learning.ranking import best_of_each
+from reid_desktop.learning.scorer import FEW, FULL_PAGE, SHORTLIST, Query, Scorer
+from reid_desktop.learning.shortlist import offered
 from reid_desktop.storage.folder_store import open_store
 from reid_desktop.storage.stores import ExportedStore
 from reid_desktop.workflow.importing.recipes import describe_image
@@ -41,7 +37,7 @@ class IndexReport:
     indexed_ms: float
     exact_ms: float
     recall: float
-    """The share of the exact top 50 that review keeps, under the metric as it is now."""
+    """The share of the top 50 without the index that review keeps with it."""
     shortlist: int
     """How many items a search for a page starts with."""
     curve: list[tuple[int, float]]
@@ -108,10 +104,9 @@ def current_index(view: View) -> HashIndex | None:
 
 def report(view: View, progress: Progress = silent) -> IndexReport:
     index = _index_of(view)
-    quick = IndexedSearch(view.learned.metric, index)
-    size = quick.size_for(TOP)
-    indexed_ms, shortlists = _try(quick, view, progress)
-    exact_ms, exact = _try(ExactSearch(view.learned.metric), view, progress)
+    scorer, size = view.scorer(), offered(index, SHORTLIST * FULL_PAGE)
+    indexed_ms, shortlists = _try(scorer, view, progress)
+    exact_ms, exact = _try(replace(scorer, index=None), view, progress)
     # By score, so that of two equal items either will do.
     kept = np.concatenate(
         [ours >= best.min(initial=np.inf) for ours, best in zip(shortlists, exact, strict=True)]
@@ -125,56 +120,45 @@ def report(view: View, progress: Progress = silent) -> IndexReport:
         indexed_ms=indexed_ms,
         exact_ms=exact_ms,
         recall=float(kept.mean()) if len(kept) else 1.0,
-        shortlist=len(index) if takes_all(size, len(index)) else size,
+        shortlist=len(index) if len(index) <= FEW else min(size, len(index)),
         curve=list(zip(index.curve.sizes.tolist(), index.curve.recalls.tolist(), strict=True)),
     )
 
 
 def search(view: View, query: str | Path) -> Found:
     """The gallery items nearest to the item with this key, or to this image file."""
-    catalogue, index = view.catalogue, _index_of(view)
-    allowed = catalogue.in_gallery.copy()
+    _index_of(view)
+    catalogue, scorer = view.catalogue, view.scorer()
     if isinstance(query, Path):
         assert catalogue.kind
         features = describe_image(query, catalogue.kind, view.log.settings.get("import", {}))
-        vector = view.learned.embedding.space.project(features[None], np.array([-1]))
-        picture = thumbnail(load_image(query))
+        vector = view.learned.embedding.space.project(features[None], np.array([-1]))[0]
+        picture, start = thumbnail(load_image(query)), perf_counter()
+        rows = scorer.nearest(vector, catalogue.in_gallery, TOP)
     else:
         row = catalogue.row(query)
-        vector, picture = view.learned.embedding.vectors[[row]], catalogue.thumbnail(row)
-        allowed[row] = False
-    start, rows = perf_counter(), np.empty(0, np.int64)
-    if count := _page_size(allowed):
-        rows = IndexedSearch(view.learned.metric, index).near(vector, allowed, count)
-        rows = _best(view, vector, rows)[0]
-    ms = 1000 * (perf_counter() - start)
-    return Found(query, picture, catalogue.keys(rows), ms)
+        picture, start = catalogue.thumbnail(row), perf_counter()
+        rows, _ = _best(scorer, view, row)
+    return Found(query, picture, catalogue.keys(rows), 1000 * (perf_counter() - start))
 
 
-def _try(search: Search, view: View, progress: Progress) -> tuple[float, list[Floats]]:
+def _try(scorer: Scorer, view: View, progress: Progress) -> tuple[float, list[Floats]]:
     """The median milliseconds to find a page, and the scores of each trial's page."""
-    probes = sample_rows(len(view.learned.embedding.vectors), TRIALS, seed=2)
+    probes = sample_rows(len(view.catalogue), TRIALS, seed=2)
     seconds, pages = [], []
-    for done, probe in enumerate(probes[:, None]):
+    for done, probe in enumerate(probes.tolist()):
         progress("Timing searches", done, len(probes))
-        allowed = view.catalogue.in_gallery.copy()
-        allowed[probe] = False
-        start, count = perf_counter(), _page_size(allowed)
-        rows = search.shortlist(probe, allowed, count) if count else probe[:0]
-        pages.append(_best(view, view.learned.embedding.vectors[probe], rows)[1])
+        start = perf_counter()
+        pages.append(_best(scorer, view, probe)[1])
         seconds.append(perf_counter() - start)
     return 1000 * float(np.median(seconds)), pages
 
 
-def _best(view: View, query: Floats, rows: Ints) -> tuple[Ints, Floats]:
-    metric = view.learned.metric
-    scores = exact_scores(metric.matrix, query, metric.vectors[rows])
-    order = np.argsort(-scores, kind="stable")[:TOP]
-    return rows[order], scores[order]
-
-
-def _page_size(allowed: Mask) -> int:
-    return min(TOP, int(np.count_nonzero(allowed)))
+def _best(scorer: Scorer, view: View, row: int) -> tuple[Ints, Floats]:
+    """The gallery items that rank highest for this one alone, whatever is known of them."""
+    allowed = view.catalogue.in_gallery.copy()
+    allowed[row] = False
+    return best_of_each(scorer.search(Query(np.array([row]))), None, allowed, TOP)
 
 
 def _index_of(view: View) -> HashIndex:

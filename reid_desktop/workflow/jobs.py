@@ -11,7 +11,11 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.log import FeedbackLog
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Record
+from reid_desktop.workflow.learned.adapted import Basis
+from reid_desktop.workflow.learned.embedding import Embedding
+from reid_desktop.workflow.learned.ensemble import Ensemble
 from reid_desktop.workflow.learned.learner import Learned
 from reid_desktop.workflow.workspace import View, Workspace, replayed
 
@@ -36,6 +40,11 @@ class Snapshot(View):
         self.require_items()
         assert self._learned
         return self._learned
+
+    def basis_with(self, grown: Catalogue, embedding: Embedding) -> Basis:
+        """The basis of the adaptation once an import has added to the items."""
+        grown, ensemble = grown.adjusted(self.log.settings), Ensemble.of(self._stored)
+        return Basis(grown, embedding, ensemble, self.ledger.identities.tracks, self.uses_times)
 
     # The rest is worked out by whichever thread first needs it, so that review need not wait.
 

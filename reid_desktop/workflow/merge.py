@@ -18,7 +18,7 @@ from reid_desktop.workflow.importing.intake import (
     copy_items,
 )
 from reid_desktop.workflow.importing.mixing import require_one_model
-from reid_desktop.workflow.learned.learner import preset_embedding
+from reid_desktop.workflow.learned.learner import preset
 from reid_desktop.workflow.review.colleague import merge_decisions
 from reid_desktop.workflow.settings import settle_time_zone
 from reid_desktop.workflow.workspace import Workspace
@@ -105,6 +105,8 @@ def _become_copy(ours: Workspace, theirs: Workspace) -> None:
     """With the same rows, their log and working space hold as they are, and so do rankings."""
     store, record = ours.store, theirs.record()
     epoch = store.record.header.epoch
-    preset_embedding(store, {**theirs.learned.embedding.arrays, "epoch": np.array(epoch)})
+    assert theirs.learned.adapted
+    preset(store, "space", {**theirs.learned.embedding.arrays, "epoch": np.array(epoch)})
+    preset(store, "adaptation", theirs.learned.adapted.arrays)
     header = replace(record.header, epoch=epoch)
     ours.restart_from(dataclasses.replace(record, header=header), store.shards)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reid_desktop.domain.actions import BringBack, Kind, Outcome, PassOver
-from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.arrays import Arrays, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, HashMethod
 from reid_desktop.domain.items import Batch, Item, Role
@@ -22,7 +22,7 @@ from reid_desktop.domain.subjects import Subject
 from reid_desktop.domain.values import as_name, as_names
 from reid_desktop.domain.verdicts import Decision, Disagreement, Verdict
 from reid_desktop.learning.hashing.index import HashIndex
-from reid_desktop.storage.catalogue import Catalogue, Items
+from reid_desktop.storage.catalogue import Items
 from reid_desktop.storage.exported import is_session
 from reid_desktop.storage.folder_store import FolderStore, open_store
 from reid_desktop.storage.record import Record
@@ -33,10 +33,8 @@ from reid_desktop.workflow.importing.describing import describe_again
 from reid_desktop.workflow.importing.differences import Difference, apply_differences
 from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
 from reid_desktop.workflow.importing.intake import ImportReport
-from reid_desktop.workflow.learned.embedding import Projection, embed
 from reid_desktop.workflow.learned.ensemble import TrainingReport
 from reid_desktop.workflow.learned.index import SourceDomain
-from reid_desktop.workflow.learned.learner import preset_embedding
 from reid_desktop.workflow.learned.models import read_model
 from reid_desktop.workflow.merge import MergeReport
 from reid_desktop.workflow.recovery import recover
@@ -97,14 +95,11 @@ class Session:
         return recover(Path(path).absolute(), operator or settings.user_name())
 
     @classmethod
-    def in_memory(
-        cls, batch: Batch, space: Projection | None = None, *, learns: bool = True
-    ) -> Self:
-        """A throw-away session, for simulations. `space` replaces the fitted working space."""
+    def in_memory(cls, batch: Batch, model: Arrays | None = None, *, learns: bool = True) -> Self:
+        """A throw-away session, for simulations."""
         store = Store()
+        store.save(Record(model=model or {}))
         store.shards.append(store.write_shard(shard_arrays(batch), epoch=0, place=0))
-        if space:
-            preset_embedding(store, embed(Catalogue(store.shards), space, len(batch.items), 0))
         session = cls(store, "simulated")
         session.workspace.learns = learns
         return session
@@ -241,15 +236,15 @@ class Session:
 
         `named_only` leaves out whoever has no name yet, and `called` everyone but one.
         `extra` gives the text, or several, that an extra column must have.
-        `automatic` ranks by the trained ensemble, if there is one, and ignores passing over.
+        `automatic` ignores passing over. `exact` scores every item, and not a shortlist.
         """
-        workspace, row = self.workspace, self._row(probe)
-        scorer = workspace.scorer(automatic=automatic, exact=exact)
-        ranker = next(scorer.rankers([candidates.anchors_of(workspace, row)]))
         cameras = None if cameras is None else as_names(cameras)  # It is read twice.
         filters = Filters(cameras, since, until, named_only, called, extra)
-        workspace.filters[row] = str(filters)
-        return candidates.page(workspace, row, ranker, top, filters, sink_passed=not automatic)
+        return candidates.rank(self.workspace, self._row(probe), top, filters, automatic, exact)
+
+    def probably_done(self, probe: str, **filters: Any) -> bool:
+        """Whether a further screen is unlikely to hold a match, under the filters of `rank`."""
+        return candidates.probably_done(self.workspace, self._row(probe), Filters(**filters))
 
     def judge(
         self,
@@ -458,8 +453,10 @@ class Session:
         indexing.use_index(self.workspace, None)
 
     def train(self, *, progress: Progress = silent) -> TrainingReport:
-        """Compare the ways to match automatically on held-out identities, and keep the best."""
-        return training.TrainingJob(self.workspace).complete(progress).report
+        """Adapt the ranker to the confirmed identities, and test it on some that are held out."""
+        ensemble = training.TrainingJob(self.workspace).complete(progress).ensemble
+        assert ensemble
+        return ensemble.report
 
     def training_status(self) -> training.TrainingStatus:
         return training.status(self.workspace)
@@ -497,6 +494,15 @@ class Session:
     @time_zone.setter
     def time_zone(self, name: str) -> None:
         settings.set_time_zone(self.workspace, name)
+
+    @property
+    def uses_times(self) -> bool:
+        """Whether ranking may use the items' times. Changing it adapts the ranker afresh."""
+        return self.workspace.uses_times
+
+    @uses_times.setter
+    def uses_times(self, wanted: bool) -> None:
+        training.switch_times(self.workspace, bool(wanted))
 
     def clock_offsets(self) -> dict[str, float]:
         return dict(self.workspace.log.settings.get("clock_offsets", {}))

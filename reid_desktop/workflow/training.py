@@ -1,6 +1,6 @@
-"""Training the ensemble from a snapshot, and telling whether it is still up to date."""
+"""Training the ranker on the confirmed identities, and telling whether that is up to date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,20 +13,14 @@ from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.progress import Progress
 from reid_desktop.learning.axes import unit
 from reid_desktop.learning.ensemble.training_set import confirmed_labels, gather, occasions_of
+from reid_desktop.learning.evidence.adaptation import own_tracks
 from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.space.working_space import fit_space
 from reid_desktop.storage.array_file import checksum, json_array, under
+from reid_desktop.storage.stores import Staged
 from reid_desktop.workflow.jobs import Job, Snapshot
-from reid_desktop.workflow.learned.ensemble import (
-    Ensemble,
-    TrainingReport,
-    in_blocks,
-    own_tracks,
-    require_size,
-)
+from reid_desktop.workflow.learned.adapted import Basis, fit_wide_space, wide_vectors
+from reid_desktop.workflow.learned.ensemble import Ensemble, TrainingReport
 from reid_desktop.workflow.workspace import View, Workspace, now
-
-WIDE_DIMENSIONS = 768
 
 
 @dataclass(frozen=True)
@@ -44,49 +38,80 @@ class TrainingStatus:
         return METHODS[self.report.adopted] + remark if self.report else None
 
 
-class TrainingJob(Job[Ensemble]):
+class AdaptationJob(Job[Basis]):
+    """Adapts afresh: to corrected times, cameras and tracks, or with times turned on or off."""
+
+    def __init__(self, workspace: Workspace, uses_times: bool | None = None) -> None:
+        workspace.require_writable()
+        super().__init__(workspace)
+        self._store, self._uses_times = workspace.store, uses_times
+        self._draft: Staged | None = None
+
+    def _work(self, progress: Progress) -> Basis:
+        basis = self._basis(progress)
+        self._draft = self._store.stage_derived("adaptation", basis.adapt(progress))
+        return basis
+
+    def _basis(self, progress: Progress) -> Basis:
+        basis = self.snapshot.basis()
+        return basis if self._uses_times is None else replace(basis, uses_times=self._uses_times)
+
+    def _keep(self, result: Basis) -> None:
+        workspace = self._workspace
+        if self._uses_times is not None:
+            workspace.remember("uses_times", self._uses_times)
+        workspace.learner.adapt(workspace.basis(), self._draft)
+
+    def _release(self) -> None:
+        if self._draft:
+            self._draft.discard()
+
+
+class TrainingJob(AdaptationJob):
+    """Learns from the confirmed identities, and then adapts with what they taught."""
+
     def __init__(self, workspace: Workspace) -> None:
         workspace.require_writable()
         require_identities(workspace)
         super().__init__(workspace)
 
-    def _work(self, progress: Progress) -> Ensemble:
-        return _train(self.snapshot, progress)
+    def _basis(self, progress: Progress) -> Basis:
+        return replace(self.snapshot.basis(), ensemble=_train(self.snapshot, progress))
 
-    def _keep(self, result: Ensemble) -> None:
-        self._workspace.save(ensemble=result.arrays)
-        self._workspace.learner.use_ensemble(result)
+    def _keep(self, result: Basis) -> None:
+        assert result.ensemble
+        workspace = self._workspace
+        workspace.save(ensemble=result.ensemble.arrays)
+        workspace.learner.adapt(replace(workspace.basis(), ensemble=result.ensemble), self._draft)
+
+
+def switch_times(workspace: Workspace, wanted: bool) -> None:
+    if not len(workspace.catalogue):
+        workspace.remember("uses_times", wanted)
+    elif wanted != workspace.uses_times:
+        AdaptationJob(workspace, wanted).complete()
 
 
 def _train(snapshot: Snapshot, progress: Progress) -> Ensemble:
-    # SciPy takes longer to import than most sessions take to open.
-    from reid_desktop.learning.ensemble.comparison import best_method, compare
-    from reid_desktop.learning.ensemble.weak_models import Views
+    # SciPy and FAISS take longer to import than most sessions take to open.
+    from reid_desktop.learning.ensemble.comparison import compare
 
     catalogue, embedding = snapshot.catalogue, snapshot.learned.embedding
-    require_size(catalogue)
     confirmed = require_identities(snapshot)
-    training_set = gather(*_groupings(snapshot), embedding.vectors, progress)
-    progress("Fitting a wider working space", 0, 1)
-    assert catalogue.kind
-    features, cameras = catalogue.features, catalogue.cameras.codes
-    wide = fit_space(features, cameras, catalogue.kind.blocks, WIDE_DIMENSIONS)
-    parts = [
-        wide.linear(features[rows], cameras[rows])
-        for rows in in_blocks(catalogue, training_set.rows)
-    ]
-    views = Views(embedding.vectors[training_set.rows], unit(np.vstack(parts)))
+    items = gather(*_groupings(snapshot), embedding.vectors, progress)
+    wide = fit_wide_space(catalogue, progress)
     found = compare(
-        training_set, views, snapshot.learned.metric, partial(_relearned, snapshot), progress
+        items,
+        unit(wide_vectors(wide, catalogue, items.rows)),
+        snapshot.basis().times[items.rows],
+        snapshot.scorer(),
+        partial(_relearned, snapshot),
+        progress,
     )
-    adopted = best_method(found.accuracies)
     return Ensemble(
         {
-            "report": json_array(TrainingReport(now(), confirmed, adopted, found.accuracies)),
-            **{f"factors/{method}": factor for method, factor in found.factors.items()},
-            **found.weak_models._asdict(),
-            **under("narrow", embedding.space.to_arrays()),
-            **under("wide", wide.to_arrays()),
+            "report": json_array(TrainingReport(now(), confirmed, found.methods, found.evidence)),
+            **under("wide", replace(wide, weights=wide.weights @ found.whitening).to_arrays()),
             "generation": np.array(embedding.generation, np.uint64),
             "verdicts": np.array(_fingerprint(snapshot.ledger), np.uint64),
         }

@@ -25,15 +25,16 @@ from reid_desktop.domain.arrays import Arrays, Mask
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.holders import numbering
 from reid_desktop.domain.ledger import Ledger
-from reid_desktop.domain.log import Event, FeedbackLog, Redo, Setting, Step, Undo
-from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.log import Event, FeedbackLog, Redo, Screen, Setting, Step, Undo
 from reid_desktop.domain.subjects import Subject
 from reid_desktop.learning.scorer import Scorer
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Header, Record
 from reid_desktop.storage.shard import Shard
 from reid_desktop.storage.stores import Store
+from reid_desktop.workflow.learned.adapted import Basis
 from reid_desktop.workflow.learned.learner import Learned, Learner, Refit
+from reid_desktop.workflow.learned.models import model_arrays
 
 
 class View(ABC):
@@ -49,12 +50,23 @@ class View(ABC):
     @abstractmethod
     def learned(self) -> Learned: ...
 
-    def scorer(
-        self, *, automatic: bool = False, exact: bool = False, progress: Progress = silent
-    ) -> Scorer:
-        """`automatic` ranks by the trained ensemble, if any, and `exact` without the index."""
-        tracks = self.ledger.identities.tracks
-        return self.learned.scorer(self.catalogue, tracks, automatic, exact, progress)
+    def scorer(self, *, exact: bool = False) -> Scorer:
+        """`exact` scores every item, and not a shortlist."""
+        return self.learned.scorer(self.log, self.ledger, exact=exact)
+
+    @property
+    def uses_times(self) -> bool:
+        """The switch. The ranker has transit times only if the items have times too."""
+        return bool(self.log.settings.get("uses_times", True))
+
+    def basis(self) -> Basis:
+        learned, tracks = self.learned, self.ledger.identities.tracks.copy()
+        return Basis(self.catalogue, learned.embedding, learned.ensemble, tracks, self.uses_times)
+
+    def model(self) -> Arrays:
+        """What another session can start from."""
+        learned = self.learned
+        return model_arrays(self.catalogue.kind, learned.embedding, self.scorer(), learned.ensemble)
 
     def searchable(self) -> Mask:
         """The gallery and whoever has a name, less the sources that are out of the search."""
@@ -83,6 +95,8 @@ class Workspace(View):
     def __init__(self, store: Store, operator: str) -> None:
         self.store, self.path, self.operator = store, store.path, operator
         self.learns = True
+        self.shown: Screen | None = None
+        """The latest ranking that was handed out for review, until something is decided."""
         self._halfway = False
         self._load()
 
@@ -124,14 +138,21 @@ class Workspace(View):
         except IndexError as error:
             raise DamagedFile(self.store.path, "its log does not fit its items") from error
         self.store.later_events = []
-        self._adjust()
+        self._settle()
 
     def refresh(self, refit: Refit | None = None) -> None:
         """Take in the items that an import has stored."""
         if len(self.store.shards) != len(self.catalogue.shards) and not self._halfway:
             self._derive(self.record(), refit)
-            self._adjust()
+            self._settle()
             self.save()
+
+    def _settle(self) -> None:
+        """The adaptation comes last, since it depends on the settings and on cut tracks."""
+        self._adjust()
+        self.shown = None
+        if len(self.catalogue):
+            self.learner.adapt(self.basis())
 
     def _derive(self, record: Record, refit: Refit | None = None) -> None:
         catalogue = Catalogue(self.store.shards)
@@ -168,13 +189,21 @@ class Workspace(View):
         try:
             yield draft
             draft.name_the_nameless()
-            step = Step(tuple(draft.entries), merged)
+            step = Step(tuple(draft.entries), merged, self._screen_opened_by(draft.entries))
             self.store.append(step)
         except BaseException:
             self._revert(Step(tuple(draft.entries)))
             raise
         self.log.append(step)
+        self.shown = None
         self._adjust_for(step)
+
+    def _screen_opened_by(self, entries: list[Entry]) -> Screen | None:
+        shown, actions = self.shown, (entry.action for entry in entries)
+        if not shown or not self.learns or self.log.is_reading(shown.probe):
+            return None
+        answers = any(isinstance(a, Judge | PassOver) and a.row == shown.probe for a in actions)
+        return shown if answers else None
 
     def undo(self) -> Step | None:
         if not self.log.done:
@@ -242,7 +271,9 @@ class Draft:
     def do(self, action: Action) -> None:
         is_search = isinstance(action, Judge | PassOver | Finish)
         filters = self.workspace.filters.get(action.row, "") if is_search else ""
-        self.add(Entry(secrets.randbits(63), self.workspace.operator, now(), action, filters))
+        by_time = is_search and self.workspace.learner.ranks_by_time
+        operator = self.workspace.operator
+        self.add(Entry(secrets.randbits(63), operator, now(), action, filters, by_time))
 
     def add(self, entry: Entry) -> None:
         ledger = self.workspace.ledger

@@ -108,7 +108,7 @@ def test_none_of_these_passes_over_what_was_in_view_and_one_key_brings_it_back(u
     before, view = keys(review.grid), review.grid.viewport().rect()
     in_view = sum(view.contains(review.grid.tile_rect(n).center()) for n in range(len(before)))
     user.press("N")
-    assert keys(review.grid)[:10] == before[in_view : in_view + 10]
+    assert not set(keys(review.grid)[:10]) & set(before[:in_view])
     assert user.saved_verdicts() == []
     user.press("B")
     assert keys(review.grid)[:50] == before[:50]

@@ -15,7 +15,6 @@ from reid_desktop.learning.hvil import (
     updated_distance,
 )
 from reid_desktop.learning.ranking import top_rows
-from reid_desktop.learning.search import ExactSearch
 
 
 def unit_vectors(count, width, seed=0):
@@ -28,12 +27,11 @@ def dense_distances(metric, probe):
     return np.einsum("ij,jk,ik->i", gaps, metric.matrix, gaps)
 
 
-def click(metric, search, number, probe, item, kind):
-    others = np.ones(len(metric.vectors), bool)
-    others[[probe, item]] = False
-    lesson = search.lesson(probe, item, others, is_match=kind == "match")
+def click(metric, number, probe, item, kind):
+    distances = dense_distances(metric, probe)
+    clicked, distances[[probe, item]] = distances[item], np.inf
+    lesson = draw_lesson(distances, clicked, len(distances) - 1, is_match=kind == "match")
     metric.learn(number, Judge(probe, item, kind, lesson))
-    return lesson
 
 
 @pytest.mark.parametrize(
@@ -89,26 +87,20 @@ def test_duplicates_teach_nothing():
     vectors = unit_vectors(10, 4)
     vectors[1] = vectors[0]
     metric = Metric(vectors, second_moments(vectors))
-    click(metric, ExactSearch(metric), 0, 0, 1, "strong-negative")
+    click(metric, 0, 0, 1, "strong-negative")
     np.testing.assert_array_equal(metric.matrix, np.eye(4))
 
 
 @pytest.mark.parametrize("kinds", [["match"], ["strong-negative"], ["match", "strong-negative"]])
-def test_cached_search_and_exact_undo_survive_senseless_verdicts(kinds):
+def test_exact_undo_survives_senseless_verdicts(kinds):
     vectors, rng = unit_vectors(200, 8), np.random.default_rng(1)
     metric = Metric(vectors, second_moments(vectors))
-    search = ExactSearch(metric)
     for number in range(3000):
         if number == 1000:
             earlier = metric.matrix.copy()
         probe, item = rng.choice(200, 2, replace=False).tolist()
-        distances = dense_distances(metric, probe)
-        lesson = click(metric, search, number, probe, item, rng.choice(kinds))
-        assert abs(lesson.ahead - (np.sum(distances < distances[item]) - 1)) <= 2
+        click(metric, number, probe, item, rng.choice(kinds))
     assert np.linalg.eigvalsh(metric.matrix).min() > 0
-    norms = np.einsum("ij,jk,ik->i", vectors, metric.matrix, vectors)
-    best = np.argsort(-(vectors @ metric.matrix @ vectors[5]) / np.sqrt(norms))[:20]
-    assert set(best) <= set(search.shortlist(np.array([5]), np.ones(200, bool), 20))
     metric.forget_from(1000)
     np.testing.assert_array_equal(metric.matrix, earlier)
 

@@ -4,11 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reid_desktop.learning.hashing import codes
-from reid_desktop.learning.hashing.gth import random_rotation
 from reid_desktop.learning.hashing.index import HashIndex, fit_index
-from reid_desktop.learning.hashing.indexed_search import IndexedSearch
-from reid_desktop.learning.hvil import Metric, second_moments
-from reid_desktop.learning.ranking import exact_scores
 
 COUNT = 12_000
 
@@ -24,13 +20,6 @@ def vectors():
 @pytest.fixture(scope="module")
 def index(vectors):
     return fit_index(vectors, 128, "gth")
-
-
-@pytest.fixture(scope="module")
-def metric(vectors):
-    """One that weighs some directions eight times as much as others."""
-    axes = random_rotation(48, np.random.default_rng(1))
-    return Metric(vectors, second_moments(vectors), axes * np.geomspace(0.25, 2, 48) @ axes.T)
 
 
 def without(*rows):
@@ -104,51 +93,3 @@ def test_arrays_that_do_not_fit_are_refused(index, name):
     arrays[name] = arrays[name][: len(arrays[name]) // 2]
     with pytest.raises(ValueError, match="do not fit"):
         HashIndex.from_arrays(arrays)
-
-
-@pytest.mark.parametrize(
-    ("confirmed", "every", "count"),
-    [(0, 1, 50), (1, 1, 50), (6, 1, 50), (0, 3, 50), (2, 200, 50), (0, 1, 1500), (0, 1, 11_000)],
-    ids=["plain", "a match", "unlike matches", "filter", "narrow filter", "deep", "nearly all"],
-)
-def test_search_keeps_the_exact_best_under_another_metric(
-    vectors, index, metric, confirmed, every, count
-):
-    search, kept = IndexedSearch(metric, index), []
-    for anchors in np.random.default_rng(2).integers(COUNT, size=(8, 1 + confirmed)):
-        allowed = without(*anchors) & (np.arange(COUNT) % every == 0)
-        scores = np.where(allowed, exact_scores(metric.matrix, vectors[anchors], vectors), -9)
-        rows = search.shortlist(anchors, allowed, count)
-        assert len(rows) >= count
-        assert allowed[rows].all()
-        kept.append(np.isin(np.argsort(-scores)[:count], rows))
-    assert np.mean(kept) >= 0.98
-
-
-def test_a_shortlist_grows_when_the_curve_promised_too_much(vectors, metric):
-    poor = fit_index(vectors, 16, "gth")
-    poor.curve.recalls[:] = 1
-    search, kept = IndexedSearch(metric, poor), []
-    for probe in range(10):
-        scores = exact_scores(metric.matrix, vectors[[probe]], vectors)
-        rows = search.shortlist(np.array([probe]), without(probe), 50)
-        kept.append(np.isin(np.argsort(-scores)[1:51], rows))
-    assert np.mean(kept) >= 0.97
-
-
-@pytest.mark.parametrize(("ahead", "slack"), [(0, 0), (10, 0), (80, 8), (4000, 600)])
-def test_a_lesson_agrees_with_a_pass_over_the_gallery(vectors, index, metric, ahead, slack):
-    gaps = vectors - vectors[7]
-    order = np.argsort(((gaps @ metric.matrix) * gaps).sum(axis=1))[1:].tolist()
-    item = order.pop(ahead)
-    search = IndexedSearch(metric, index)
-
-    match = search.lesson(7, item, without(7, item), is_match=True)
-    assert (match.violator, match.among) == (order[0], COUNT - 1)
-    assert match.ahead == pytest.approx(ahead, abs=slack)
-
-    negative = search.lesson(7, item, without(7, item), is_match=False)
-    if ahead < 1000:
-        assert order.index(negative.violator) == pytest.approx(ahead + 49, abs=slack + 4)
-    else:
-        assert negative is None

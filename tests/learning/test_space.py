@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from reid_desktop.learning.axes import principal_axes, unit
-from reid_desktop.learning.space.hubness import Hubness
+from reid_desktop.learning.axes import principal_axes
 from reid_desktop.learning.space.whitening import mutual_neighbour_whitening
 from reid_desktop.learning.space.working_space import WorkingSpace, fit_space
 
@@ -100,14 +99,6 @@ def test_self_training_plays_down_what_varies_within_a_person():
     features[:, 0] = np.random.default_rng(1).normal(size=800)
     weights = mutual_neighbour_whitening(features.astype(np.float32), cameras).diagonal()
     assert weights[0] < 0.7 * weights[1:].min()
-
-
-def test_items_in_a_crowd_are_moved_apart():
-    points = np.random.default_rng(0).normal(size=(600, 32)).astype(np.float32)
-    points[:300, 0] += 6
-    points = unit(points)
-    radii = np.linalg.norm(Hubness.fit(points).lift(points)[:, :-1], axis=1)
-    assert radii[:300].mean() > 1.1 * radii[300:].mean()
 
 
 def test_a_space_is_repeatable_and_survives_storage():

@@ -9,14 +9,14 @@ def sightings(session, probe):
     return {rank: c.key for rank, c in ranking if session.item(c.key).truth == probe.truth}
 
 
-def test_the_first_match_of_the_demo_lifts_the_other_sightings(run, tmp_path):
+def test_the_first_match_of_the_demo_puts_the_other_sightings_on_top(run, tmp_path):
     path = Path(run("demo", tmp_path, "--no-window").stdout.strip())
     with Session.open(path) as session:
         probe = session.items("probe")[0]
         before = sightings(session, probe)
         assert min(before) <= 18
         session.judge(probe.key, before[min(before)], "match")
-        assert max(sightings(session, probe)) <= max(before) / 2
+        assert list(sightings(session, probe)) == list(range(1, len(before)))
 
     run("demo", tmp_path, "--no-window")
     with Session.open(path) as session:

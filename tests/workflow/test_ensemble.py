@@ -9,7 +9,6 @@ from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.domain.progress import silent
 from reid_desktop.workflow import training
-from reid_desktop.workflow.learned import ensemble
 from reid_desktop.workflow.review.proposals import propose, waiting
 from tests.crowds import crowd
 
@@ -91,7 +90,7 @@ def test_degenerate_features_still_train_and_rank(session, features):
     assert np.isfinite([c.score for c in session.rank("p00c0", automatic=True)]).sum() == 5
 
 
-def test_before_training_automatic_mode_ranks_by_the_metric(people):
+def test_automatic_mode_and_review_have_one_ranker(people):
     confirm(people, range(3))
     assert people.rank("p09c0", automatic=True) == people.rank("p09c0")
 
@@ -108,7 +107,7 @@ def test_automatic_mode_heeds_verdicts_and_filters_but_not_passing_over(trained)
 
 def test_the_ensemble_is_saved_and_travels_with_an_exported_session(trained, tmp_path):
     page = trained.rank("p40c0", automatic=True)
-    assert page != trained.rank("p40c0")
+    assert page == trained.rank("p40c0")
     for path in (trained.path, trained.export(tmp_path / "all.h5", format="session").path):
         with Session.open(path, read_only=True) as reopened:
             assert reopened.rank("p40c0", automatic=True) == page
@@ -153,12 +152,6 @@ def test_erasing_drops_the_ensemble_and_refuses_one_that_was_in_training(trained
     assert proposed[0][0] not in waiting(trained.workspace, proposed, 5)
     with pytest.raises(ReidError, match="erased meanwhile"):
         in_training.commit()
-
-
-def test_a_session_beyond_the_limit_is_refused(trained, monkeypatch):
-    monkeypatch.setattr(ensemble, "MAX_ITEMS", 200)
-    with pytest.raises(ReidError, match="at most 200 items, and the session has 210"):
-        trained.train()
 
 
 def test_proposals_are_the_automatic_rankings_of_the_open_probes_surest_first(trained, tmp_path):
@@ -251,4 +244,4 @@ def test_the_commands_train_and_pass_the_model_on(trained, run, tmp_path):
     assert run("import", new, features, "--start-from", model).exit_code == 0
     assert "only start a new session" in run("import", new, features, "--start-from", model).stderr
     assert "at least 6" in run("train", new).stderr
-    assert "Full ensemble, from a learned model" in run("info", new).stdout
+    assert "All the evidence, from a learned model" in run("info", new).stdout

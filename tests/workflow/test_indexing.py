@@ -64,8 +64,9 @@ def test_review_keeps_the_exact_page_after_the_metric_has_moved(large, first, op
 
 
 def test_passing_over_page_after_page_reaches_what_exact_search_would(large):
-    exact, seen = keys(large.rank("9000", 500, exact=True)), []
+    exact, seen = [], []
     for _ in range(10):
+        exact += keys(large.rank("9000", exact=True))
         seen += (page := keys(large.rank("9000")))
         large.pass_over("9000", page)
     assert len(set(seen)) == 500

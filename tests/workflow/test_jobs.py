@@ -11,7 +11,7 @@ from reid_desktop.workflow.export import ExportJob
 from reid_desktop.workflow.importing.importing import ArrayImportJob
 from reid_desktop.workflow.indexing import IndexJob
 from reid_desktop.workflow.jobs import Query
-from reid_desktop.workflow.review.candidates import anchors_of
+from reid_desktop.workflow.review.candidates import query_of
 from tests.crowds import crowd
 
 
@@ -30,7 +30,7 @@ def review(session):
 
 def scores(view, _=None):
     allowed = np.ones(len(view.catalogue), bool)
-    rows, found = next(view.scorer().rankers([anchors_of(view, 57)]))(allowed, 10)
+    rows, found = view.scorer().search(query_of(view, 57))(allowed, 10)
     return dict(zip(rows.tolist(), found.tolist(), strict=True)), len(view.ledger.rulings)
 
 

@@ -5,7 +5,9 @@ import pytest
 
 from reid_desktop import ReidError, Session
 from reid_desktop.domain.verdicts import Contradiction
+from reid_desktop.learning.evidence.terms import NAMES
 from reid_desktop.workflow.page import Scope, read_page
+from reid_desktop.workflow.review.candidates import query_of
 from tests.crowds import crowd
 
 
@@ -28,20 +30,21 @@ def rank_one(session, people):
     return np.mean([key.startswith(f"p{n:02d}c") for n, key in zip(people, firsts, strict=True)])
 
 
-def test_scores_follow_the_dense_formula(people):
+def test_the_metrics_term_follows_the_dense_formula(people):
     for person in range(1, 10):
         people.judge(f"p{person:02d}c0", f"p{person:02d}c1", "match")
     people.rank("p00c0")
     people.judge("p00c0", "p00c2", "match")
     people.judge("p00c0", "p12c1", "strong-negative")
     metric = people.workspace.learned.metric
-    points = metric.vectors @ np.linalg.cholesky(metric.matrix)
+    points = (metric.vectors - metric.vectors.mean(axis=0)) @ np.linalg.cholesky(metric.matrix)
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     mean = points[0] + points[2]
     expected = (points @ mean / np.linalg.norm(mean) + (points @ points[[0, 2]].T).max(1)) / 2
+    search = people.workspace.scorer().search(query_of(people.workspace, 0))
+    term = search.evidence(np.arange(60))[:, NAMES.index("metric")]
+    assert np.corrcoef(term, expected)[0, 1] > 1 - 1e-6
     page = people.rank("p00c0", None)
-    rows = [people.workspace.catalogue.row(key) for key in keys(page)]
-    np.testing.assert_allclose([c.score for c in page], expected[rows], atol=1e-8)
     assert sorted(page, key=lambda c: -c.score) == page
     assert people.rank("p00c0", 5) == page[:5]
 
@@ -107,7 +110,7 @@ def test_passed_over_items_sink_and_can_be_brought_back(people):
     before = keys(people.rank("p00c0", None))
     people.pass_over("p00c0", before[:3])
     page = people.rank("p00c0", None)
-    assert keys(page) == before[3:] + before[:3]
+    assert (set(keys(page[:-3])), set(keys(page[-3:]))) == (set(before[3:]), set(before[:3]))
     assert [candidate.passed_over for candidate in page[-4:]] == [False, True, True, True]
     assert people.verdicts() == []
     people.bring_back("p00c0")

@@ -1,143 +1,147 @@
-"""Fitting the ensembles, and comparing them on identities that their weak models never saw."""
+"""Learning from confirmed identities, and testing that on identities that were held out."""
 
-from collections.abc import Callable, Sequence
-from functools import reduce
-from typing import NamedTuple, Self
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats, Ints, Mask
-from reid_desktop.domain.ensemble import METHODS, MatchingMethod
+from reid_desktop.domain.ensemble import EVIDENCE, EvidenceKind, MatchingMethod
 from reid_desktop.domain.progress import Progress
-from reid_desktop.learning.axes import unit
-from reid_desktop.learning.ensemble.rmel import Pairs, bilinear, fit_published, fit_ranking
+from reid_desktop.learning.axes import power, unit
+from reid_desktop.learning.ensemble.rmel import Pairs, bilinear, fit_published
 from reid_desktop.learning.ensemble.training_set import TrainingSet
 from reid_desktop.learning.ensemble.weak_models import (
     AVERAGE,
     CHECKPOINTS,
     LAST,
-    MODELS,
-    REFITTED,
-    SMOOTHED,
     START,
-    Scatter,
-    Views,
-    WeakModels,
-    checkpoint_roots,
     pair_distances,
+    place,
 )
 from reid_desktop.learning.evaluation import Accuracy, match_ranks, plain_precision
+from reid_desktop.learning.evidence import transit
+from reid_desktop.learning.evidence.adaptation import own_tracks
+from reid_desktop.learning.evidence.adapting import Items, adapt, summed
+from reid_desktop.learning.evidence.terms import ExtraEvidence, Term
 from reid_desktop.learning.hvil import Metric
-
-MAX_PROBES = 400
-
-
-class Trial(NamedTuple):
-    """q probes and g gallery items."""
-
-    distances: Floats
-    """(q, g, T), under each weak model."""
-    matches: Mask
-    strangers: Mask
-
-    @classmethod
-    def of(cls, placed: Sequence[Floats], training_set: TrainingSet, among: Mask) -> Self:
-        """Held-out items meet only one another: an identity that was trained on is no rival."""
-        gallery = np.flatnonzero(among)
-        probes = np.random.default_rng(0).permutation(gallery)[:MAX_PROBES]
-        same = training_set.people[probes, None] == training_set.people[gallery]
-        apart = training_set.occasions[probes, None] != training_set.occasions[gallery]
-        return cls(pair_distances(placed, probes, gallery), same & apart, ~same)
-
-    def ranks(self, factor: Floats) -> list[Ints]:
-        """Each probe's match ranks, under the ensemble with this (T, r) factor."""
-        scores = -bilinear(self.distances, factor.astype(np.float32))
-        return list(map(match_ranks, scores, self.matches, self.matches | self.strangers))
-
-    @property
-    def fewest_strangers(self) -> int:
-        return int(self.strangers.sum(axis=1).min())
-
-    def pairs(self, remoteness: Floats, count: int) -> Pairs:
-        """Every true match, and each probe's `count` strangers of least (q, g) remoteness."""
-        rivals = np.argpartition(np.where(self.strangers, remoteness, np.inf), count - 1)
-        different = np.take_along_axis(self.distances, rivals[:, :count, None], axis=1)
-        return Pairs(self.distances[self.matches], np.nonzero(self.matches)[0], different)
-
+from reid_desktop.learning.scorer import Query, Scorer
 
 FOLDS = 3
+MAX_PROBES = 200
 RIVALS = 48
 SHRINKAGES = 2.5, 1.0, 0.3, 0.1
-PUBLISHED_NU, RANKING_NU = 1.0, 0.01
-RANK1_TOLERANCE = 0.005
-MAP_TIE = 0.01
-"""A smaller lead on a few hundred probes is chance, and no reason to discard what was learned."""
+PUBLISHED_NU = 1.0
 
-FULL_POOL = [LAST, *range(REFITTED, MODELS)]
-"""The earlier checkpoints add nothing to these, and each costs a pass over the gallery."""
+K = TypeVar("K")
 
 Relearn = Callable[[Ints], Metric]
 """The metric as it would be without any verdict on the identities at these rows."""
 
 
 class Comparison(NamedTuple):
-    weak_models: WeakModels
-    factors: dict[MatchingMethod, Floats]
-    """(MODELS, r) each."""
-    accuracies: dict[MatchingMethod, Accuracy]
+    whitening: Floats
+    """(D, D): plays down how the items of one confirmed identity differ in the wide space."""
+    methods: dict[MatchingMethod, Accuracy]
+    evidence: dict[EvidenceKind, Accuracy]
+    """The ranker with each kind of evidence and all those before it."""
+
+
+class Trial(NamedTuple):
+    """q probes among g items. Held-out items meet only one another."""
+
+    probes: Ints
+    gallery: Ints
+    matches: Mask
+    strangers: Mask
+
+    @classmethod
+    def of(cls, items: TrainingSet, among: Mask) -> Self:
+        gallery = np.flatnonzero(among)
+        probes = np.random.default_rng(0).permutation(gallery)[:MAX_PROBES]
+        same = items.people[probes, None] == items.people[gallery]
+        apart = items.occasions[probes, None] != items.occasions[gallery]
+        return cls(probes, gallery, same & apart, ~same)
+
+    def ranks(self, scores: Floats) -> list[Ints]:
+        """Each probe's match ranks, by (q, g) scores."""
+        return list(map(match_ranks, scores, self.matches, self.matches | self.strangers))
+
+
+class Scatter(NamedTuple):
+    """How items vary within an identity."""
+
+    shape: Floats
+    """(D, D), of trace 1 or nothing."""
+    freedom: int
+    """How many independent differences it was estimated from."""
+
+    @classmethod
+    def of(cls, vectors: Floats, people: Ints) -> Self:
+        """From (n, D) vectors and their (n,) identities, or -1."""
+        known = vectors[people >= 0]
+        _, labels, sizes = np.unique(people[people >= 0], return_inverse=True, return_counts=True)
+        gaps = known - (summed(known, labels) / sizes[:, None].astype(np.float32))[labels]
+        moments = gaps.T @ gaps
+        return cls(moments / max(np.trace(moments), 1e-12), max(len(labels) - len(sizes), 1))
+
+    def whitening(self, shrinkage: float) -> Floats:
+        width = len(self.shape)
+        prior = shrinkage * np.sqrt(width / self.freedom)
+        return power(self.shape * (width / prior) + np.eye(width), -0.5)
 
 
 def compare(
-    training_set: TrainingSet, views: Views, metric: Metric, relearn: Relearn, progress: Progress
+    items: TrainingSet,
+    wide: Floats,
+    times: Floats,
+    scorer: Scorer,
+    relearn: Relearn,
+    progress: Progress,
 ) -> Comparison:
-    """Hold out each third of the identities in turn; then fit on them all."""
-    places = np.flatnonzero(training_set.tested)
-    tested, seen = training_set.take(places), views.take(places)
-    folds = np.where(training_set.people >= 0, training_set.people % FOLDS, -1)
-    thirds, confirmed = [folds == fold for fold in range(FOLDS)], tested.people >= 0
-    progress("Refitting the metric", 0, 1)
-    scatters = [Scatter.of(views.wide, np.where(held, -1, training_set.people)) for held in thirds]
-    shrinkage = _best_shrinkage(scatters, [held[places] for held in thirds], seen.wide, tested)
-    trials, published = [], []
-    for fold, (held, scatter) in enumerate(zip(thirds, scatters, strict=True)):
+    """Hold out each third of m items' identities in turn; then learn from them all.
+
+    `wide` and `times` are the m items'. `scorer` is the session's, and lends its weights.
+    """
+    places = np.flatnonzero(items.tested)
+    tested, thirds = items.take(places), np.where(items.people >= 0, items.people % FOLDS, -1)
+    progress("Learning from the identities", 0, 1)
+    scatters = [Scatter.of(wide, np.where(thirds == n, -1, items.people)) for n in range(FOLDS)]
+    trials = [Trial.of(tested, thirds[places] == fold) for fold in range(FOLDS)]
+    shrinkage = _best_shrinkage(scatters, trials, wide[places])
+    methods: defaultdict[MatchingMethod, list[Ints]] = defaultdict(list)
+    evidence: defaultdict[EvidenceKind, list[Ints]] = defaultdict(list)
+    for fold, (trial, scatter) in enumerate(zip(trials, scatters, strict=True)):
 
         def report(*_: object, fold: int = fold) -> None:
             progress("Testing on held-out identities", fold, FOLDS)
 
         report()
-        roots = checkpoint_roots(relearn(training_set.rows[held]))
-        weak = WeakModels(roots, scatter.discriminant(shrinkage))
-        placed = weak.place([seen], tested.cameras, tested.tracks, range(MODELS), report)
-        trials.append(Trial.of(placed, tested, held[places]))
-        published.append(_as_published(placed, tested, confirmed & ~held[places]))
-    progress("Fitting the ensemble", 0, 1)
-    unseen = _hardest_pairs(trials)
-    refitted = Scatter.of(views.wide, training_set.people).discriminant(shrinkage)
-    weak = WeakModels(checkpoint_roots(metric), refitted)
-    placed = weak.place([seen], tested.cameras, tested.tracks, range(CHECKPOINTS), progress)
-    factors = _contenders(_as_published(placed, tested, confirmed), _as_full(unseen))
-    return Comparison(weak, factors, _accuracies(trials, unseen, published))
+        metric = copy(relearn(items.rows[thirds == fold]))
+        metric.vectors = metric.vectors[tested.rows]
+        taught = Trial.of(tested, (tested.people >= 0) & (thirds[places] != fold))
+        for method, scores in _by_checkpoints(metric, trial, taught):
+            methods[method] += trial.ranks(scores)
+        whitened = wide[places] @ scatter.whitening(shrinkage)
+        ranker = _relearned(scorer, tested, whitened, times[places], metric, taught, report)
+        for kind, scores in _by_evidence(ranker, trial):
+            evidence[kind] += trial.ranks(scores)
+    methods["full"] = list(evidence.values())[-1]
+    whitening = Scatter.of(wide, items.people).whitening(shrinkage)
+    return Comparison(whitening, _accuracies(methods), _accuracies(evidence))
 
 
-def best_method(accuracies: dict[MatchingMethod, Accuracy]) -> MatchingMethod:
-    """The highest mAP, unless it costs rank-1. A tie goes to the method that has learned more."""
-    floor = accuracies["last"].rank1 - RANK1_TOLERANCE
-    preferred: list[MatchingMethod] = ["full", "last", "published", "average", "start"]
-    eligible = [method for method in preferred if accuracies[method].rank1 >= floor]
-    highest = max(accuracies[method].map_plain for method in eligible)
-    return next(method for method in eligible if accuracies[method].map_plain > highest - MAP_TIE)
-
-
-def _best_shrinkage(
-    scatters: Sequence[Scatter], thirds: Sequence[Mask], vectors: Floats, tested: TrainingSet
-) -> float:
+def _best_shrinkage(scatters: Sequence[Scatter], trials: Sequence[Trial], wide: Floats) -> float:
     """Less shrinkage is taken only while it gains more than its standard error."""
 
     def precisions(shrinkage: float) -> Floats:
         ranks = []
-        for scatter, held in zip(scatters, thirds, strict=True):
-            placed = [unit(vectors @ scatter.discriminant(shrinkage))]
-            ranks += Trial.of(placed, tested, held).ranks(np.ones((1, 1)))
+        for scatter, trial in zip(scatters, trials, strict=True):
+            gallery = unit(wide[trial.gallery] @ scatter.whitening(shrinkage))
+            ranks += trial.ranks(gallery[trial.gallery.searchsorted(trial.probes)] @ gallery.T)
         return np.array([plain_precision(some) for some in ranks])
 
     best, reached = SHRINKAGES[0], precisions(SHRINKAGES[0])
@@ -149,37 +153,77 @@ def _best_shrinkage(
     return best
 
 
-def _accuracies(
-    trials: Sequence[Trial], unseen: list[Pairs], published: Sequence[Floats]
-) -> dict[MatchingMethod, Accuracy]:
-    """On each third, the full ensemble has the weights that the other two give."""
-    rankings: dict[MatchingMethod, list[Ints]] = {method: [] for method in METHODS}
-    for fold, trial in enumerate(trials):
-        full = _as_full(unseen[:fold] + unseen[fold + 1 :])
-        for method, factor in _contenders(published[fold], full).items():
-            rankings[method] += trial.ranks(factor)
-    return {method: one for method, ranks in rankings.items() if (one := Accuracy.of(ranks))}
+def _by_checkpoints(
+    metric: Metric, trial: Trial, taught: Trial
+) -> Iterator[tuple[MatchingMethod, Floats]]:
+    """The paper's RMEL is fitted as published: on the very identities that taught the metric."""
+    placed = place(metric, metric.vectors)
+    distances = pair_distances(placed, trial.probes, trial.gallery)
+    yield "start", -distances[..., START]
+    yield "average", -distances[..., AVERAGE]
+    yield "last", -distances[..., LAST]
+    seen = pair_distances(placed[:CHECKPOINTS], taught.probes, taught.gallery)
+    at_random = np.random.default_rng(0).random(taught.strangers.shape) + ~taught.strangers
+    rivals = np.argsort(at_random)[:, : min(RIVALS, taught.strangers.sum(axis=1).min())]
+    pairs = Pairs(seen[taught.matches], np.take_along_axis(seen, rivals[..., None], axis=1))
+    yield "published", -bilinear(distances[..., :CHECKPOINTS], fit_published(pairs, PUBLISHED_NU))
 
 
-def _as_published(placed: Sequence[Floats], training_set: TrainingSet, known: Mask) -> Floats:
-    """The paper's RMEL: the checkpoints only, on the very identities that taught them."""
-    trial = Trial.of(placed[:CHECKPOINTS], training_set, known)
-    at_random = np.random.default_rng(0).random(trial.matches.shape)
-    pairs = trial.pairs(at_random, min(RIVALS, trial.fewest_strangers))
-    return np.eye(MODELS, CHECKPOINTS) @ fit_published(pairs, PUBLISHED_NU)
+def _relearned(
+    scorer: Scorer,
+    items: TrainingSet,
+    wide: Floats,
+    times: Floats,
+    metric: Metric,
+    taught: Trial,
+    progress: Progress,
+) -> Scorer:
+    """A scorer for these items alone, which knows only the identities in `taught`."""
+    tracks = own_tracks(items.tracks)
+    adaptation = adapt(
+        Items(wide.__getitem__, metric.vectors, items.cameras, times, tracks), progress, rounds=1
+    )
+    known = taught.gallery[np.argsort(items.people[taught.gallery], kind="stable")]
+    ends = np.c_[known[:-1], known[1:]][np.diff(items.people[known]) == 0]
+    pairs = adaptation.pairs.joined(transit.Pairs.of(tracks[ends]))
+    return Scorer(
+        adaptation,
+        metric,
+        scorer.terms,
+        scorer.weights,
+        adaptation.transit and adaptation.transit.refitted(pairs),
+        np.zeros(len(tracks), np.bool_),
+        [_Renumbered(extra, items.rows) for extra in scorer.extras],
+    )
 
 
-def _hardest_pairs(trials: Sequence[Trial]) -> list[Pairs]:
-    count = min(RIVALS, *(trial.fewest_strangers for trial in trials))
-    judges = [LAST, REFITTED, SMOOTHED]
-    return [trial.pairs(trial.distances[..., judges].sum(axis=-1), count) for trial in trials]
+def _by_evidence(scorer: Scorer, trial: Trial) -> Iterator[tuple[EvidenceKind, Floats]]:
+    searches = (scorer.search(Query(probe)) for probe in trial.probes[:, None])
+    values = np.array([search.evidence(trial.gallery) for search in searches])
+    kinds, scores = [term.kind for term in scorer.terms], np.zeros(trial.matches.shape)
+    for kind in EVIDENCE:
+        if kind in kinds and (kind != "time" or scorer.transit):
+            scores = scores + values @ (scorer.weights * [one == kind for one in kinds])
+            yield kind, scores
 
 
-def _as_full(folds: Sequence[Pairs]) -> Floats:
-    pool = np.eye(MODELS)[:, FULL_POOL]
-    return pool @ fit_ranking(reduce(Pairs.joined, folds).mapped(pool), RANKING_NU)
+def _accuracies(rankings: dict[K, list[Ints]]) -> dict[K, Accuracy]:
+    return {name: one for name, ranks in rankings.items() if (one := Accuracy.of(ranks))}
 
 
-def _contenders(published: Floats, full: Floats) -> dict[MatchingMethod, Floats]:
-    start, average, last = (np.eye(MODELS)[:, [model]] for model in (START, AVERAGE, LAST))
-    return {"start": start, "average": average, "last": last, "published": published, "full": full}
+@dataclass(frozen=True)
+class _Renumbered:
+    """Evidence about a session's rows, for a scorer that knows only some of them."""
+
+    whole: ExtraEvidence
+    rows: Ints
+
+    @property
+    def term(self) -> Term:
+        return self.whole.term
+
+    def shortlist(self, members: Ints) -> Ints:
+        return np.flatnonzero(np.isin(self.rows, self.whole.shortlist(self.rows[members])))
+
+    def values(self, members: Ints, rows: Ints) -> Floats:
+        return self.whole.values(self.rows[members], self.rows[rows])

@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logsumexp
 
-from reid_desktop.domain.arrays import Floats, Ints
-
-RANKING_COLUMNS = 2
+from reid_desktop.domain.arrays import Floats
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 """From a (T, r) factor to the loss and its (T, r) gradient."""
@@ -23,17 +20,11 @@ class Pairs(NamedTuple):
 
     same: Floats
     """(m, T): to the probes' true matches."""
-    probes: Ints
-    """(m,): the probe of each true match."""
     different: Floats
     """(q, k, T): to k items of other identities."""
 
     def mapped(self, matrix: Floats) -> "Pairs":
-        return Pairs(self.same @ matrix, self.probes, self.different @ matrix)
-
-    def joined(self, other: "Pairs") -> "Pairs":
-        shifted = other._replace(probes=other.probes + len(self.different))
-        return Pairs._make(map(np.concatenate, zip(self, shifted, strict=True)))
+        return Pairs(self.same @ matrix, self.different @ matrix)
 
 
 def bilinear(distances: Floats, factor: Floats) -> Floats:
@@ -51,27 +42,6 @@ def published_loss(factor: Floats, pairs: Pairs, nu: float) -> tuple[float, Floa
     return float(loss) / count, _gradient(factor, pairs, 2 * same + nu, 2 * error) / count
 
 
-def ranking_loss(factor: Floats, pairs: Pairs, nu: float) -> tuple[float, Floats]:
-    """Soft counts of misses plus ν·dᵀWd of true matches, a probe, and the (T, r) gradient.
-
-    One count asks whether each true match beats the strangers, as mAP does; the other whether any
-    does, as rank-1 does. Both are bounded, so a mistaken match cannot pull far. They would sharpen
-    without end, which the true-match regulariser prevents.
-    """
-    same, different = bilinear(pairs.same, factor), bilinear(pairs.different, factor)
-    probes, count = pairs.probes, len(different)
-    rivals, matches = logsumexp(-different, axis=1), np.full(count, -np.inf)
-    np.logaddexp.at(matches, probes, -same)
-    missed, all_missed = expit(rivals[probes] + same), expit(rivals - matches)
-    shares = 1 / np.bincount(probes)[probes]
-    loss = shares @ (missed + nu * same) + all_missed.sum()
-    slopes = shares * missed * (1 - missed)
-    slopes += (all_missed * (1 - all_missed))[probes] * np.exp(-same - matches[probes])
-    pushes = np.exp(-different - rivals[:, None])
-    pushes *= np.bincount(probes, slopes, count)[:, None]
-    return float(loss) / count, _gradient(factor, pairs, slopes + nu * shares, -pushes) / count
-
-
 def fit_published(pairs: Pairs, nu: float) -> Floats:
     """The (T, T) factor that minimises the paper's objective."""
     # Checkpoints are nearly collinear. L-BFGS converges once their distances are whitened.
@@ -81,21 +51,7 @@ def fit_published(pairs: Pairs, nu: float) -> Floats:
     whiten: Floats = axes / np.sqrt(spreads)
     white = pairs.mapped(whiten)
     start = np.eye(len(axes)) / np.sqrt(len(axes))
-    return whiten @ _minimised(lambda factor: published_loss(factor, white, nu), start, None)
-
-
-def fit_ranking(pairs: Pairs, nu: float) -> Floats:
-    """The (T, r) factor that ranks true matches first.
-
-    No entry is negative, so a pair that every weak model finds farther is never ranked nearer.
-    """
-    scale = pairs.different.mean(axis=(0, 1), dtype=np.float64).clip(1e-9)
-    scaled = pairs.mapped(np.diag(1 / scale))
-    start = np.random.default_rng(0).uniform(1, 3, (len(scale), RANKING_COLUMNS)) / len(scale)
-    factor = _minimised(lambda factor: ranking_loss(factor, scaled, nu), start, 0)
-    # Where nothing tells the identities apart, the regulariser alone leaves nothing.
-    unscaled: Floats = (factor if factor.any() else start) / scale[:, None]
-    return unscaled
+    return whiten @ _minimised(lambda factor: published_loss(factor, white, nu), start)
 
 
 def _gradient(factor: Floats, pairs: Pairs, by_same: Floats, by_different: Floats) -> Floats:
@@ -107,13 +63,10 @@ def _gradient(factor: Floats, pairs: Pairs, by_same: Floats, by_different: Float
     return gradient
 
 
-def _minimised(objective: Objective, start: Floats, lowest: float | None) -> Floats:
+def _minimised(objective: Objective, start: Floats) -> Floats:
     def flat(values: Floats) -> tuple[float, Floats]:
         loss, gradient = objective(values.reshape(start.shape))
         return loss, gradient.ravel()
 
-    bounds = [(lowest, None)] * start.size
-    found = minimize(
-        flat, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 100}
-    )
+    found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 100})
     return found.x.reshape(start.shape)

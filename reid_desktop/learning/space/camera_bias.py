@@ -13,6 +13,8 @@ FEWEST_TO_STRETCH = 40
 PRIOR_ITEMS = 100
 """A camera's covariance is blended with this many items' worth of the common one."""
 
+NARROW = 0.65
+"""A camera with less than this share of the usual variety may have seen only one or two people."""
 TRIAL_ITEMS = 128
 CLEARLY_BETTER = 0.02
 """The gain in cosine for which a weaker correction is preferred to a fuller one."""
@@ -88,34 +90,38 @@ def _choose(points: Floats, members: list[Ints]) -> list[_Correction]:
     centred = points.copy()
     for rows, mean in zip(members, means, strict=True):
         centred[rows] -= mean
+    sizes = np.array([len(rows) for rows in members])
+    variety = np.array([np.square(centred[rows]).sum() for rows in members]) / (sizes - 1).clip(1)
     # A camera's weight in what is common grows with its variety, and only slowly with its size.
-    variety = np.array([np.square(centred[rows]).mean() for rows in members])
-    weight = np.array([min(len(rows), FEWEST_TO_STRETCH) for rows in members]) * (variety + 1e-9)
+    weight = sizes.clip(max=FEWEST_TO_STRETCH) * (variety + 1e-9)
     elsewhere = (weight @ means - weight[:, None] * means) / (weight.sum() - weight[:, None])
+    usual = weight @ variety / weight.sum()
+    biases = _shrunk(means - elsewhere, usual / sizes, weight) * (sizes > 1)[:, None]
     leading = centred[:, :STRETCHED_AXES]
     common, placed = leading.T @ leading / len(points), unit(centred)
 
-    chosen = {}
-    for camera in np.argsort(variety):  # Each is tried against the others, so suspects go first.
-        rows = members[camera]
-        options = _shifts(means[camera], elsewhere[camera], len(rows))
+    chosen = []
+    for rows, origin, bias, own in zip(members, elsewhere, biases, variety, strict=True):
+        options = [
+            _Correction(share, (origin + share * bias).astype(np.float32)) for share in (1, 0.5, 0)
+        ]
         if len(rows) >= FEWEST_TO_STRETCH:
             options.insert(0, options[0]._replace(stretch=_stretch(leading[rows], common)))
-        tried = points[rows[:: 1 + len(rows) // TRIAL_ITEMS]]
-        cosines = np.array(
-            [_nearest_cross_camera_cosine(option.apply(tried), placed, rows) for option in options]
-        )
-        chosen[camera] = options[np.argmax(cosines >= cosines.max() - CLEARLY_BETTER)]
-        placed[rows] = unit(chosen[camera].apply(points[rows]))
-    return [chosen[camera] for camera in sorted(chosen)]
+        if own < NARROW * usual:
+            # Taken in order of length, so that the order of import plays no part.
+            by_length = rows[np.argsort(np.vecdot(centred[rows], centred[rows]))]
+            tried = points[by_length[:: 1 + len(rows) // TRIAL_ITEMS]]
+            cosines = [_nearest_cross_camera_cosine(o.apply(tried), placed, rows) for o in options]
+            options = options[np.argmax(np.array(cosines) >= max(cosines) - CLEARLY_BETTER) :]
+        chosen.append(options[0])
+    return chosen
 
 
-def _shifts(own: Floats, elsewhere: Floats, count: int) -> list[_Correction]:
-    """From a camera's own mean back to the others'. The mean of one item shows no bias at all."""
-    bias = (own - elsewhere) * (1 - 1 / count**2)
-    return [
-        _Correction(share, (elsewhere + share * bias).astype(np.float32)) for share in (1, 0.5, 0)
-    ]
+def _shrunk(shifts: Floats, noise: Floats, weight: Floats) -> Floats:
+    """(c, d) shifts of the cameras' means, less what their (c,) sampling noise explains."""
+    signal = max(weight @ (np.vecdot(shifts, shifts) - noise) / weight.sum(), 0) + 1e-9
+    shrunk: Floats = shifts * (signal / (signal + noise))[:, None]
+    return shrunk
 
 
 def _stretch(centred: Floats, common: Floats) -> Floats:

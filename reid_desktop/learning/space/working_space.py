@@ -1,7 +1,7 @@
 """The working space, where items are compared. It is fitted without labels.
 
 Features are balanced and reduced, freed of each camera's bias, reweighted by self-training and
-set on a sphere by how crowded their look is. docs/accuracy.md measures each step.
+set on a sphere. docs/accuracy.md measures each step.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -13,7 +13,6 @@ from reid_desktop.domain.arrays import Arrays, Floats, Ints, Matrix
 from reid_desktop.learning.axes import principal_axes, unit
 from reid_desktop.learning.ranking import TINY
 from reid_desktop.learning.space.camera_bias import CameraBias
-from reid_desktop.learning.space.hubness import Hubness
 from reid_desktop.learning.space.whitening import mutual_neighbour_whitening
 
 MAX_DIMENSIONS = 256
@@ -23,6 +22,8 @@ OUTLIER = 10
 """Items this many times the usual distance from the centre take no part in the fit."""
 SOFTNESS = (0.3, 2.0)
 """From nearly the cosine to nearly Euclidean distance."""
+RADIUS = 0.7
+"""Items lie on a cap of a sphere, so that a cosine tells their lengths apart too."""
 
 _FARTHEST = 1e6  # Keeps the square of any item's length within float32.
 
@@ -59,11 +60,11 @@ class WorkingSpace:
     bias: CameraBias
     weights: Floats
     softness: Floats
-    hubness: Hubness
 
     def project(self, features: Floats, cameras: Ints) -> Floats:
         """(m, D) features and (m,) camera codes -> (m, d) unit rows."""
-        return self.hubness.lift(unit(self.linear(features, cameras), self.softness.item()))
+        cap = unit(self.linear(features, cameras), self.softness.item()) * np.float32(RADIUS)
+        return np.column_stack([cap, np.sqrt(1 - np.vecdot(cap, cap))])
 
     def linear(self, features: Floats, cameras: Ints) -> Floats:
         """(m, d − 1) centred points of mean square length 1: all but the last step."""
@@ -73,14 +74,11 @@ class WorkingSpace:
         """The same axes and weights, for other items on other cameras."""
         sample, cameras = _sample(features, cameras)
         reduction = replace(self.reduction, mean=sample.mean(axis=0))
-        points = reduction.apply(sample)
-        bias, informative = CameraBias.fit(points, cameras)
-        points = bias.remove(points, cameras)[informative] @ self.weights
-        directions = unit(points, self.softness.item())
-        return replace(self, reduction=reduction, bias=bias, hubness=Hubness.fit(directions))
+        bias, _ = CameraBias.fit(reduction.apply(sample), cameras)
+        return replace(self, reduction=reduction, bias=bias)
 
     def to_arrays(self) -> Arrays:
-        steps = vars(self.reduction) | vars(self.bias) | vars(self.hubness)
+        steps = vars(self.reduction) | vars(self.bias)
         return {**steps, "weights": self.weights, "softness": self.softness}
 
     @classmethod
@@ -89,7 +87,7 @@ class WorkingSpace:
             return kind(*(arrays[field.name] for field in fields(kind)))
 
         weights, softness = arrays["weights"], arrays["softness"]
-        return cls(step(Reduction), step(CameraBias), weights, softness, step(Hubness))
+        return cls(step(Reduction), step(CameraBias), weights, softness)
 
 
 def fit_space(
@@ -103,10 +101,7 @@ def fit_space(
     points = bias.remove(points, cameras)[informative]
     weights = mutual_neighbour_whitening(points, cameras[informative])
     weights /= np.linalg.norm(points @ weights) / len(points) ** 0.5 or 1
-    points = points @ weights
-    softness = _softness(points)
-    hubness = Hubness.fit(unit(points, softness))
-    return WorkingSpace(reduction, bias, weights, np.array([softness]), hubness)
+    return WorkingSpace(reduction, bias, weights, np.array([_softness(points @ weights)]))
 
 
 def _sample(features: Matrix, cameras: Ints) -> tuple[Floats, Ints]:

@@ -215,6 +215,8 @@ class _GalleryJob(Job[T]):
             before = self.snapshot.learned if known else None
             embedding, index = (before.embedding, before.index) if before else (None, None)
             self._refit = Refit(self._store, catalogue, embedding, index, progress)
+            basis = self.snapshot.basis_with(catalogue, self._refit.embedding)
+            self._refit.adapt(basis, before.adapted if before else None, progress)
 
     @contextmanager
     def _taking_in(self, progress: Progress, *, restore_erased: bool = False) -> Iterator[Intake]:

@@ -1,12 +1,11 @@
 """Keeping the working space, and every item's place in it, in step with the gallery."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from reid_desktop.domain.arrays import Arrays, Floats, Ints
-from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.progress import Progress
 from reid_desktop.learning.hvil import second_moments
 from reid_desktop.learning.space.working_space import WorkingSpace, fit_space
 from reid_desktop.storage.array_file import Rows, checksum, under, within
@@ -20,12 +19,6 @@ ALWAYS_REFIT_BELOW = 1000
 """Fewer items span too little of the space to place newcomers well, and refit in a moment."""
 
 CAMERA_SLACK = 10
-
-
-class Projection(Protocol):
-    def project(self, features: Floats, cameras: Ints) -> Floats: ...
-
-    def to_arrays(self) -> Arrays: ...
 
 
 @dataclass(frozen=True)
@@ -80,11 +73,11 @@ def updated_embedding(
     progress("Fitting the working space", 0, 1)
     features = _FirstRows(catalogue, fitted)
     space = fit_space(features, catalogue.cameras.codes[:fitted], catalogue.kind.blocks)
-    return embed(catalogue, space, fitted, header.epoch, progress)
+    return _embed(catalogue, space, fitted, header.epoch, progress)
 
 
-def embed(
-    catalogue: Catalogue, space: Projection, fitted: int, epoch: int, progress: Progress = silent
+def _embed(
+    catalogue: Catalogue, space: WorkingSpace, fitted: int, epoch: int, progress: Progress
 ) -> dict[str, Rows]:
     sample = np.arange(0, fitted, 1 + fitted // 2000)
     moments = second_moments(
@@ -126,7 +119,7 @@ class _Projected:
     """The working vectors, made as they are written. Those in `known` are kept as they are."""
 
     def __init__(
-        self, space: Projection, catalogue: Catalogue, progress: Progress, known: Floats
+        self, space: WorkingSpace, catalogue: Catalogue, progress: Progress, known: Floats
     ) -> None:
         self._space, self._catalogue, self._progress, self._known = (
             space,

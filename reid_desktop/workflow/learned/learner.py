@@ -1,61 +1,72 @@
 """The owner of what is learned. It keeps that in step with the gallery and the verdicts."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from reid_desktop.domain.arrays import Ints
+from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Ledger
+from reid_desktop.domain.log import FeedbackLog
 from reid_desktop.domain.progress import Progress, silent
-from reid_desktop.learning.hashing.indexed_search import IndexedSearch
+from reid_desktop.learning.evidence.terms import ExtraEvidence, Term
 from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.scorer import MetricScorer, Scorer
-from reid_desktop.learning.search import ExactSearch, Search
+from reid_desktop.learning.scorer import Scorer
 from reid_desktop.learning.threads import one_thread
-from reid_desktop.storage.array_file import Rows
+from reid_desktop.storage.array_file import Rows, under
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.storage.record import Record
-from reid_desktop.storage.stores import Staged, Store
+from reid_desktop.storage.stores import Derived, Staged, Store
+from reid_desktop.workflow.learned.adapted import Adapted, Basis
 from reid_desktop.workflow.learned.embedding import Embedding, updated_embedding
-from reid_desktop.workflow.learned.ensemble import Ensemble, EnsembleScorer
+from reid_desktop.workflow.learned.ensemble import Ensemble
+from reid_desktop.workflow.learned.feedback import Feedback
 from reid_desktop.workflow.learned.index import StoredIndex
-from reid_desktop.workflow.learned.models import starting_matrix
+from reid_desktop.workflow.learned.models import starting_matrix, starting_terms
 
 
 @dataclass(frozen=True)
 class Learned:
-    """All that a session with items has learned. Only the metric changes in place."""
+    """All that a session with items has learned. Only the metric and the feedback change."""
 
     embedding: Embedding
     metric: Metric
     index: StoredIndex | None
     ensemble: Ensemble | None
+    terms: tuple[Term, ...]
+    """With the priors of the model that the session was started from, if any."""
+    adapted: Adapted | None = None
+    """None only while a session is being loaded, as is `feedback`."""
+    feedback: Feedback | None = None
+    extras: tuple[ExtraEvidence, ...] = ()
 
     def copy(self) -> "Learned":
-        return replace(self, metric=self.metric.copy())
+        return replace(self, metric=self.metric.copy(), feedback=copy(self.feedback))
 
-    def scorer(
-        self, catalogue: Catalogue, tracks: Ints, automatic: bool, exact: bool, progress: Progress
-    ) -> Scorer:
-        search = self._exact_search if exact else self.search
-        if automatic and self.ensemble:
-            placement = self.ensemble.placement(catalogue, self.embedding, tracks, progress)
-            return EnsembleScorer(self.metric, search, placement)
-        return MetricScorer(self.metric, search)
+    def to_export(self) -> Arrays:
+        """The derived parts that an exported session needs to rank as this one does."""
+        assert self.adapted
+        return under("space", self.embedding.arrays) | under("adaptation", self.adapted.arrays)
 
-    @cached_property
-    def search(self) -> Search:
-        """The quickest that there is."""
-        return IndexedSearch(self.metric, self.index.index) if self.index else self._exact_search
-
-    @cached_property
-    def _exact_search(self) -> Search:
-        return ExactSearch(self.metric)
+    def scorer(self, log: FeedbackLog, ledger: Ledger, *, exact: bool) -> Scorer:
+        assert self.adapted is not None
+        assert self.feedback
+        terms = (*self.terms, *(extra.term for extra in self.extras))
+        return Scorer(
+            self.adapted.adaptation,
+            self.metric,
+            terms,
+            self.feedback.weights(terms, log, ledger),
+            self.feedback.transit(ledger),
+            ledger.identities.matched,
+            self.extras,
+            self.index.index if self.index else None,
+            exact,
+        )
 
 
 class Refit:
-    """The embedding and the index, brought up to date with a gallery.
+    """The embedding, the index and the adaptation, brought up to date with a gallery.
 
     Any thread may make one. Its files are drafts, which only `Learner.follow` puts in place.
     """
@@ -68,7 +79,8 @@ class Refit:
         index: StoredIndex | None,
         progress: Progress = silent,
     ) -> None:
-        self.earlier_index = index
+        self._store, self.earlier_index = store, index
+        self.adapted: Adapted | None = None
         self.notes: list[str] = []
         self.drafts: list[Staged] = []
         try:
@@ -81,6 +93,10 @@ class Refit:
         except BaseException:
             self.discard()
             raise
+
+    def adapt(self, basis: Basis, earlier: Adapted | None, progress: Progress) -> None:
+        self.drafts.append(self._store.stage_derived("adaptation", basis.adapt(progress, earlier)))
+        self.adapted = Adapted(self.drafts[-1].arrays)
 
     def discard(self) -> None:
         for draft in self.drafts:
@@ -108,6 +124,11 @@ class Learner:
             self._stale_from = None
         return self._learned
 
+    @property
+    def ranks_by_time(self) -> bool:
+        adapted = self._learned.adapted if self._learned else None
+        return bool(adapted and adapted.adaptation.transit)
+
     def follow(
         self, catalogue: Catalogue, ledger: Ledger, record: Record, refit: Refit | None = None
     ) -> None:
@@ -116,6 +137,7 @@ class Learner:
         if not len(catalogue):  # Everyone may have been erased, and nothing will replace these.
             store.drop_derived("space")
             store.drop_derived("index")
+            store.drop_derived("adaptation")
             self._learned = None
             return
         earlier = self._learned
@@ -136,16 +158,34 @@ class Learner:
         if applies := bool(record.metric) and embedding.generation == record.header.generation:
             metric.restore(record.metric)
         self._catalogue, self._ledger = catalogue, ledger
-        self._learned = Learned(embedding, metric, index, Ensemble.of(record))
+        adapted = refit.adapted or (earlier.adapted if earlier else self._stored_adaptation())
+        ensemble, terms = Ensemble.of(record), starting_terms(record.model)
+        self._learned = Learned(embedding, metric, index, ensemble, terms, adapted)
         self._stale_from = None if applies else 0
 
     def relearn_from(self, number: int) -> None:
         """Note that the verdicts have changed from this one on."""
         self._stale_from = number if self._stale_from is None else min(number, self._stale_from)
+        if self._learned and self._learned.feedback:
+            self._learned.feedback.forget_from(number)
 
-    def use_ensemble(self, ensemble: Ensemble) -> None:
+    def adapt(self, basis: Basis, draft: Staged | None = None) -> None:
+        """Rank on this basis from now on: by a job's draft, by what there is, or by a new one."""
         assert self._learned
-        self._learned = replace(self._learned, ensemble=ensemble)
+        adapted = self._learned.adapted
+        if draft and not basis.is_served_by(Adapted(draft.arrays)):  # An import came in between.
+            adapted, draft = Adapted(draft.arrays), None
+        if not draft and not (adapted and basis.is_served_by(adapted)):
+            draft = self._store.stage_derived("adaptation", basis.adapt(silent, adapted))
+        if draft:
+            self._store.keep_derived(draft)
+            adapted = Adapted(draft.arrays)
+        assert adapted
+        if draft or not self._learned.feedback:
+            feedback = Feedback(adapted.adaptation)
+            self._learned = replace(
+                self._learned, ensemble=basis.ensemble, adapted=adapted, feedback=feedback
+            )
 
     def use_index(self, index: StoredIndex | None) -> None:
         """An index that was built before the latest import is first brought up to date."""
@@ -164,12 +204,17 @@ class Learner:
         return StoredIndex.from_arrays(staged.arrays)
 
     def _stored_embedding(self) -> Embedding | None:
+        return Embedding(arrays) if (arrays := self._read("space")) else None
+
+    def _stored_adaptation(self) -> Adapted | None:
+        return Adapted(arrays) if (arrays := self._read("adaptation")) else None
+
+    def _read(self, name: Derived) -> Arrays:
         try:
-            arrays = dict(self._store.read_derived("space"))  # Reading an array checks it.
+            return dict(self._store.read_derived(name))  # Reading an array checks it.
         except ReidError as error:
             self._store.recoveries.append(f"{error} It was rebuilt from the gallery.")
-            return None
-        return Embedding(arrays) if arrays else None
+            return {}
 
     def _stored_index(self) -> StoredIndex | None:
         store = self._store
@@ -185,6 +230,6 @@ class Learner:
             return None
 
 
-def preset_embedding(store: Store, arrays: Mapping[str, Rows]) -> None:
-    """Give a store that is about to be loaded this embedding, in place of a fitted one."""
-    store.keep_derived(store.stage_derived("space", arrays))
+def preset(store: Store, name: Derived, arrays: Mapping[str, Rows]) -> None:
+    """Give a store that is about to be loaded this part, in place of one that it would fit."""
+    store.keep_derived(store.stage_derived(name, arrays))

@@ -1,6 +1,6 @@
 """Who is still worth showing for a probe, and in what order."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,12 +11,15 @@ from reid_desktop.domain.arrays import Ints, Mask
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Codes
 from reid_desktop.domain.values import as_names, as_time
+from reid_desktop.learning.evidence import advice
 from reid_desktop.learning.ranking import Ranker, best_of_each, choose_anchors
+from reid_desktop.learning.scorer import Query, Search
 from reid_desktop.learning.threads import one_thread
+from reid_desktop.workflow.learned.feedback import TILES, screen_of
 from reid_desktop.workflow.review.curation import row_of
 from reid_desktop.workflow.review.encounters import keep_to_side
 from reid_desktop.workflow.review.frames import beside
-from reid_desktop.workflow.workspace import View
+from reid_desktop.workflow.workspace import View, Workspace
 
 RECENTLY_PASSED = 500
 
@@ -26,10 +29,12 @@ class Candidate(Struct, frozen=True):
 
     key: str
     score: float
-    """Higher is more alike. It orders candidates and is no probability."""
+    """Higher is likelier. It orders candidates and is no probability."""
     size: int = 1
     passed_over: bool = False
     unsure: bool = False
+    likely: bool = False
+    """Whether most such candidates have turned out to be matches, so a question would tick it."""
 
 
 @dataclass(frozen=True)
@@ -95,16 +100,25 @@ def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
     return allowed
 
 
-def anchors_of(view: View, probe: int) -> Ints:
-    members = view.ledger.identities.members(probe)
-    if view.ledger.junk:
-        members = members[[member not in view.ledger.junk for member in members.tolist()]]
-    return choose_anchors(probe, members)
+def query_of(view: View, probe: int, *, heeds_passing: bool = True) -> Query:
+    ledger = view.ledger
+    members = ledger.identities.members(probe)
+    others = members[members != probe]
+    if ledger.junk:
+        others = others[[member not in ledger.junk for member in others.tolist()]]
+    rejected, fruitless = np.array(ledger.strong_negatives(members), np.int64), 0
+    if heeds_passing and len(passed := ledger.passed_over(probe)):
+        fruitless = len(passed) - len(ledger.passed_over(probe, before_last_match=True))
+        labels = ledger.identities.labels
+        rejected = np.concatenate([rejected, passed[labels[passed] != labels[probe]]])
+    rejected = rejected[~view.catalogue.on_other_side(probe, rejected)]
+    return Query(np.concatenate([[probe], others]), rejected, fruitless)
 
 
 def page(
-    view: View, probe: int, ranker: Ranker, top: int | None, filters: Filters, *, sink_passed: bool
-) -> list[Candidate]:
+    view: View, probe: int, search: Search, top: int | None, filters: Filters, *, sink_passed: bool
+) -> tuple[list[Candidate], Ints]:
+    """The candidates, and the rows of those that were not passed over."""
     if top is not None and top < 0:
         raise ReidError(f"Cannot rank the top {top}: the number must be 0 or more.")
     ledger, identities = view.ledger, view.ledger.identities
@@ -114,12 +128,42 @@ def page(
     passed = identities.with_members(ledger.passed_over(probe)) if sink_passed else np.empty(0, int)
     passed = passed[allowed[passed]]
     allowed[passed] = False
-    found = _candidates(view, probe, ranker, allowed, top, passed_over=False)
+    found, rows = _candidates(view, probe, search, allowed, top, passed_over=False)
     if len(found) < top and len(passed):
         allowed[:] = False
         allowed[passed] = True
-        found += _candidates(view, probe, ranker, allowed, top - len(found), passed_over=True)
+        found += _candidates(view, probe, search, allowed, top - len(found), passed_over=True)[0]
+    return found, rows
+
+
+def rank(
+    workspace: Workspace,
+    probe: int,
+    top: int | None,
+    filters: Filters,
+    automatic: bool,
+    exact: bool,
+) -> list[Candidate]:
+    """A page for a person to decide on, which the weights then learn from."""
+    workspace.filters[probe], scorer = str(filters), workspace.scorer(exact=exact)
+    search = scorer.search(query_of(workspace, probe, heeds_passing=not automatic))
+    found, rows = page(workspace, probe, search, top, filters, sink_passed=not automatic)
+    if not automatic:
+        rows = rows[:TILES][~workspace.catalogue.on_other_side(probe, rows[:TILES])]
+        workspace.shown = screen_of(probe, rows, scorer.terms, search.evidence(rows))
     return found
+
+
+def divider(candidates: Sequence[Candidate], *, is_whole: bool) -> int | None:
+    """The place from which matches are unlikely; None if these candidates do not reach it."""
+    scores = [candidate.score for candidate in candidates if not candidate.passed_over]
+    return advice.divider(np.array(scores), is_whole=is_whole or len(scores) < len(candidates))
+
+
+def probably_done(view: View, probe: int, filters: Filters) -> bool:
+    search = view.scorer().search(query_of(view, probe))
+    found, _ = page(view, probe, search, advice.SCREEN, filters, sink_passed=True)
+    return divider(found, is_whole=True) == 0
 
 
 def count_candidates(view: View, probe: int, filters: Filters) -> int:
@@ -132,7 +176,7 @@ def count_candidates(view: View, probe: int, filters: Filters) -> int:
 @one_thread()
 def likely_missed(view: View, probe: int) -> Ints:
     """Passed-over rows that are as like a confirmed image as those are like one another."""
-    anchors = anchors_of(view, probe)
+    anchors = choose_anchors(query_of(view, probe).members)
     passed = view.ledger.passed_over(probe, before_last_match=True)
     passed = np.unique(passed[-RECENTLY_PASSED:])
     if not view.ledger.identities.matched[probe] or len(anchors) < 2 or not len(passed):
@@ -150,14 +194,14 @@ def likely_missed(view: View, probe: int) -> Ints:
 
 def _candidates(
     view: View, probe: int, ranker: Ranker, allowed: Mask, top: int, *, passed_over: bool
-) -> list[Candidate]:
+) -> tuple[list[Candidate], Ints]:
     identities = view.ledger.identities
     rows, scores = best_of_each(ranker, identities.labels, allowed, top)
     unsure = set(identities.labels[view.ledger.judged_unsure(probe)].tolist())
     columns = rows.tolist(), scores.tolist(), identities.labels[rows].tolist()
-    return [
-        Candidate(
-            view.catalogue.key(row), score, identities.size(label), passed_over, label in unsure
-        )
+    key, size = view.catalogue.key, identities.size
+    found = [
+        Candidate(key(row), score, size(label), passed_over, label in unsure, score > 0)
         for row, score, label in zip(*columns, strict=True)
     ]
+    return found, rows

@@ -166,4 +166,4 @@ def _lesson(workspace: Workspace, probe: int, item: int, kind: Kind) -> Lesson |
         return None
     others = workspace.searchable()
     others[identities.members(probe)] = others[item] = False
-    return workspace.learned.search.lesson(probe, item, others, is_match=kind == "match")
+    return workspace.scorer().lesson(probe, item, others, is_match=kind == "match")

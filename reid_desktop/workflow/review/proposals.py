@@ -9,7 +9,7 @@ from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.ensemble import Proposal
 from reid_desktop.domain.progress import Progress
 from reid_desktop.learning.ranking import best_of_each
-from reid_desktop.workflow.review.candidates import anchors_of, undecided
+from reid_desktop.workflow.review.candidates import query_of, undecided
 from reid_desktop.workflow.summary import probe_rows
 from reid_desktop.workflow.workspace import View
 
@@ -20,11 +20,10 @@ CANDIDATES = 5
 def propose(view: View, progress: Progress) -> list[list[Proposal]]:
     """The best candidates of each open probe that has any; the surest probe first."""
     probes, key, found = _open_probes(view).tolist(), view.catalogue.key, []
-    scorer = view.scorer(automatic=True, exact=True, progress=progress)
-    rankers = scorer.rankers([anchors_of(view, probe) for probe in probes])
-    labels = view.ledger.identities.labels
-    for done, (probe, rank) in enumerate(zip(probes, rankers, strict=True)):
+    scorer, labels = view.scorer(), view.ledger.identities.labels
+    for done, probe in enumerate(probes):
         progress("Matching the open probes", done, len(probes))
+        rank = scorer.search(query_of(view, probe, heeds_passing=False)).among_neighbours
         rows, scores = best_of_each(rank, labels, undecided(view, probe), CANDIDATES)
         best = enumerate(zip(rows.tolist(), scores.tolist(), strict=True), start=1)
         found.append([Proposal(key(probe), key(row), at, score) for at, (row, score) in best])

@@ -1,0 +1,1 @@
+"""Ranking by all the evidence: looks, neighbours and transit times, with learned weights."""
