@@ -87,7 +87,7 @@ def _recordings(
     multiple=True,
     callback=_recordings,
     metavar="FILE CAMERA START",
-    help="Of one raw recording; '' keeps the guess. May be repeated.",
+    help="Of one recording; '' keeps the guess. May be repeated.",
 )
 @click.option("--features", type=Path, help="A feature file with a row for each of the manifest's.")
 @click.option("--variable", help="Which array of a feature file holds the features.")

@@ -17,7 +17,7 @@ from reid_desktop.importers.table import made_table, text_table
 Record = dict[str, str]
 
 _BOX = ("bboxX", "bboxY", "bboxWidth", "bboxHeight")
-_KEPT = ("eventID", "locationName", "sex", "lifeStage", "behavior")
+_KEPT = ("eventID", "deploymentID", "sex", "lifeStage", "behavior")
 
 
 def is_camtrap(path: Path) -> bool:
@@ -51,13 +51,14 @@ def read_camtrap(folder: Path, options: ImportOptions) -> ParsedSource:
     def rows() -> Iterator[tuple[str, list[str]]]:
         nonlocal blank
         for file in media:
-            camera = file["deploymentID"]
-            found = of_media.get(file["mediaID"]) or _of_event(file, of_deployment[camera])
+            camera = places.get(file["deploymentID"]) or file["deploymentID"]
+            found = of_media.get(file["mediaID"]) or _of_event(
+                file, of_deployment[file["deploymentID"]]
+            )
             found = [seen for seen in found if seen["observationType"] != "blank"]
             blank += not found
             name = _local_name(file, folder)
             for seen in found:
-                seen["locationName"] = places.get(camera, "")
                 kind = seen["scientificName"] or seen["observationType"]
                 frame = "1" if is_video(Path(name)) else ""
                 cells = [name, frame, camera, file["timestamp"], seen["individualID"], kind]

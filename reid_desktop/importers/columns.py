@@ -60,7 +60,10 @@ _AMONG_BOXES: Mapping[str, str] = {
 
 _TIERS = {field: [tier.split() for tier in names.split("|")] for field, names in _NAMES.items()}
 _KNOWN = {name for names in _NAMES.values() for name in names.split()}
-_WILDBOOK = re.compile(r"^(encounter|markedindividual)\.", re.IGNORECASE)
+_WILDBOOK = re.compile(
+    r"^(encounter|markedindividual)"
+    r"(?=mediaasset|individualid|locationid|dateinmilli|year|month|day|hour|minutes|seconds)"
+)
 _OF_A_BOX = re.compile(r"^(boundingbox|bbox|box|bb|roi)(?=.)")
 _FOUR_NUMBERS = re.compile(r"[\[(]?\s*(-?\d+(\.\d*)?[,;\s]+){3}-?\d+(\.\d*)?\s*[\])]?")
 
@@ -76,8 +79,8 @@ _OWN_FIELDS = {*USUAL_FIELDS, *_BOX_FIELDS, "sequence", "frame"}
 
 
 def plain(header: str) -> str:
-    """A header without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", _WILDBOOK.sub("", header).casefold())
+    """A header without its case, spaces and punctuation, or Wildbook's prefix."""
+    return _WILDBOOK.sub("", re.sub(r"[\W_]", "", header.casefold()))
 
 
 def header_row(table: Table, chosen: Mapping[str, str]) -> Row | None:
@@ -129,6 +132,8 @@ class Columns:
         self._head = [row for row in table.head if row.line > header.line]
         self.header_of = _mapped(self.headers, chosen, table.path)
         """By field."""
+        self._unfit: dict[str, str] = {}
+        """The headers that name a field which their cells cannot fill."""
         self._drop_wrong_guesses()
         self._places = {f: header.cells.index(name) for f, name in self.header_of.items()}
         used = {name for field, name in self.header_of.items() if not self._is_guessed(field)}
@@ -163,7 +168,12 @@ class Columns:
             notes.append(f"The table starts at line {self.header.line}.")
         used = {*self.header_of.values(), *also_used}
         for name in (name for name in self.headers if name not in used):
-            if looks := _looks(name, self._cells(name)):
+            cells = self._cells(name)
+            if field := self._unfit.get(name):
+                notes.append(
+                    f"The column {name!r} is only kept as text: {cells[0][:40]!r} is no {field}."
+                )
+            elif looks := _looks(name, cells):
                 notes.append(f"The column {name!r} looks like {looks}, but is only kept as text.")
         return notes
 
@@ -183,10 +193,12 @@ class Columns:
             cells = self._cells(found[field])
             is_doubtful = self._is_guessed(field) or field == "box" or "path" not in found
             if is_doubtful and cells and not any(map(tests[field], cells)):
-                del found[field]
+                self._unfit[found.pop(field)] = field
         if not found.keys() >= {*DATE_PARTS[:3]} or "date" in found:
             for field in found.keys() & DATE_PARTS:
                 del found[field]
+        elif plain(found.get("time", "")) == "dateinmilliseconds":  # Wildbook's, from those parts.
+            del found["time"]
         if "path" in found and "video" not in self.chosen:
             found.pop("video", None)
 
@@ -271,7 +283,9 @@ def _keep_one_box(
     box = max(whole, key=lambda box: sum(field in chosen for field in box), default=())
     # A position or a size alone is something else: a place on a map, the size of the image.
     if not box and len(present) > 2:
-        missing = next(field for field in SIZES if field not in present)
+        missing = next(
+            field for field in (CENTRES if "centre_x" in present else SIZES) if field not in present
+        )
         raise OptionNeeded(f"The boxes in {path} have no {missing}", f"columns.{missing}", headers)
     for field in present - set(box):
         del found[field]

@@ -19,7 +19,7 @@ from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.source import Format, ImportOptions, ParsedSource
 from reid_desktop.importers.table import made_table
 
-MAX_JSON_BYTES = 2**31
+MAX_JSON_BYTES = 2**30
 _USUAL_THRESHOLD = 0.2
 _TO_COCO = "export it as COCO"
 _NOT_READ = {
@@ -30,88 +30,85 @@ _NOT_READ = {
     "image_id": "it is a COCO results list, which names no images; join it to its annotations",
 }
 
-Id = int | str
+Cell = str | int | float | bool | None
 Rows = Iterator[tuple[str, list[str]]]
 
 
 class _Detection(Struct):
-    bbox: list[float | None] | None = None
-    category: Id = ""
-    conf: float | None = None
-    confidence: float | None = None
+    bbox: list[Cell] | None = None
+    category: Cell = None
+    conf: Cell = None
+    confidence: Cell = None
     frame_number: int | None = None
-    classifications: list[tuple[Id, float]] | None = None
+    classifications: list[tuple[Cell, Cell]] | None = None
 
 
 class _Image(Struct):
+    """MegaDetector's fields, then COCO's."""
+
     file: str = ""
     detections: list[_Detection] | None = None
-    failure: str | None = None
-    id: Id = ""
-    file_name: str = ""
-    date_captured: Id | None = None
-    datetime: str | None = None
-    location: Id | None = None
+    failure: Cell = None
+    id: Cell = None
+    file_name: Cell = None
+    date_captured: Cell = None
+    datetime: Cell = None
+    location: Cell = None
 
 
 class _Annotation(Struct):
-    image_id: Id
-    bbox: list[float | None] | None = None
-    category_id: Id | None = None
-    name: Id | None = None
-    viewpoint: Id | None = None
-    score: float | None = None
-    iscrowd: int | bool | None = None
+    image_id: Cell = None
+    bbox: list[Cell] | None = None
+    category_id: Cell = None
+    name: Cell = None
+    viewpoint: Cell = None
+    score: Cell = None
+    iscrowd: Cell = None
 
 
 class _Category(Struct):
-    id: Id
-    name: str = ""
+    id: Cell = None
+    name: Cell = None
 
 
 class _Document(Struct):
-    """Of either kind. Outlines and whatever else it holds are never decoded."""
-
     images: list[_Image]
     info: Any = None
-    detection_categories: dict[str, str] = {}
-    classification_categories: dict[str, str] = {}
+    detection_categories: dict[str, Cell] = {}
+    classification_categories: dict[str, Cell] = {}
     annotations: list[_Annotation] | None = None
     categories: list[_Category] = []
 
 
 def read_json(path: Path, options: ImportOptions) -> ParsedSource:
-    with reading(path) as size:
-        if size > MAX_JSON_BYTES:
-            raise Unreadable(path, "it is larger than 2 GB; split it")
-        content = path.read_bytes()
     try:
-        if (encoding := json.detect_encoding(content)) != "utf-8":
-            content = content.decode(encoding).encode()
-        parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
-        is_list = isinstance(parts, list)
-        keys = msgspec.json.decode(parts[0], type=dict) if parts and is_list else parts  # type: ignore[index]
+        with reading(path) as size:
+            if size > MAX_JSON_BYTES:
+                raise Unreadable(path, "it is larger than 1 GB; split it")
+            content = json.loads(path.read_bytes())
+        is_list = isinstance(content, list)
+        keys = msgspec.convert(content[0] if content and is_list else content, dict)
+        is_version_6 = is_list and "detections" in keys  # Of MegaDetector, with corners for boxes.
         if "resources" in keys:
             return read_camtrap(path.parent, options)
-        if is_list and "detections" in keys:  # From version 6, whose boxes are corners.
-            images = msgspec.json.decode(content, type=list[_Image])
-            return _megadetector(path, _Document(images), replace(options, box_format="corners"))
-        if is_list or "images" not in keys:
+        if not is_version_6 and (is_list or "images" not in keys):
             known = (reason for key, reason in _NOT_READ.items() if key in keys)
             raise Unreadable(path, next(known, "it is neither MegaDetector's JSON nor COCO"))
-        document = msgspec.json.decode(content, type=_Document)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        content = {"images": content} if is_version_6 else content
+        document = msgspec.convert(content, _Document, strict=False)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise Unreadable(path, f"it is damaged, or of an unknown kind ({error})") from error
     read = _megadetector if document.annotations is None else _coco
-    return read(path, document, replace(options, box_format="sizes"))
+    box_format = options.box_format or ("corners" if is_version_6 else "sizes")
+    return read(path, document, replace(options, box_format=box_format))
 
 
 def _megadetector(path: Path, document: _Document, options: ImportOptions) -> ParsedSource:
     def rows() -> Rows:
         for image in document.images:
             for found in image.detections or ():
-                kind = document.detection_categories.get(str(found.category), found.category)
-                best = str(found.classifications[0][0]) if found.classifications else ""
+                kind = document.detection_categories.get(as_name(found.category), found.category)
+                best = as_name(found.classifications[0][0]) if found.classifications else ""
                 frame = None if found.frame_number is None else found.frame_number + 1
                 score = found.confidence if found.conf is None else found.conf
                 species = document.classification_categories.get(best)
@@ -142,15 +139,17 @@ def _threshold(info: Any) -> float:
 
 
 def _coco(path: Path, document: _Document, options: ImportOptions) -> ParsedSource:
-    images = {str(image.id): image for image in document.images}
-    classes = {str(category.id): category.name for category in document.categories}
-    annotations = [found for found in document.annotations or () if not found.iscrowd]
+    images = {as_name(image.id): image for image in document.images}
+    classes = {as_name(category.id): category.name for category in document.categories}
+    annotations = [
+        found for found in document.annotations or () if as_name(found.iscrowd) not in ("1", "True")
+    ]
 
     def rows() -> Rows:
         for number, found in enumerate(annotations, 1):
-            image = images.get(str(found.image_id), _Image())
+            image = images.get(as_name(found.image_id), _Image())
             time = as_name(image.datetime or image.date_captured)
-            kind = classes.get(str(found.category_id), found.category_id)
+            kind = classes.get(as_name(found.category_id), found.category_id)
             about = found.name, kind, found.score, found.viewpoint, image.location
             cells = image.file_name, _box(found.bbox), time if tells_time(time) else "", *about
             yield f"{path.name}, annotation {number}", list(map(as_name, cells))
@@ -162,7 +161,7 @@ def _coco(path: Path, document: _Document, options: ImportOptions) -> ParsedSour
     read = _read("coco", path, header, rows(), options, roots)
     if crowds := len(document.annotations or ()) - len(annotations):
         read.notes.append(f"Boxes around a crowd, which were left out: {crowds:,}.")
-    if bare := len(images.keys() - {str(found.image_id) for found in annotations}):
+    if bare := len(images.keys() - {as_name(found.image_id) for found in annotations}):
         read.notes.append(f"Images without an annotation, which were left out: {bare:,}.")
     return read
 
@@ -176,9 +175,10 @@ def _read(
     roots: Sequence[Path],
 ) -> ParsedSource:
     table = made_table(path, header, rows)
-    read = Manifest(Columns(table), options, [path.parent, *roots]).read()
+    # Chosen, so that a spoiled first box costs its row, and not the column.
+    read = Manifest(Columns(table, {"box": "box"}), options, [path.parent, *roots]).read()
     return replace(read, format=format, headers=(), columns={})
 
 
-def _box(values: Sequence[float | None] | None) -> str:
-    return " ".join(map(repr, values or ()))
+def _box(values: Sequence[Cell] | None) -> str:
+    return " ".join(map(str, values or ()))

@@ -1,5 +1,6 @@
 """Telling what kind of source a path is, and reading it."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,7 +9,7 @@ from msgspec.structs import replace as replace_fields
 
 from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.items import Item, Source
-from reid_desktop.domain.values import label
+from reid_desktop.domain.values import as_time, label
 from reid_desktop.features.files import IMAGE_SUFFIXES, Unreadable, is_video
 from reid_desktop.importers import datasets, folder, mot, yolo
 from reid_desktop.importers.camtrap import is_camtrap, read_camtrap
@@ -21,6 +22,7 @@ from reid_desktop.importers.manifest import Manifest
 from reid_desktop.importers.refusals import check_table, refuse_file
 from reid_desktop.importers.selection import require_classes
 from reid_desktop.importers.source import (
+    Footage,
     Format,
     ImportOptions,
     LazyItems,
@@ -47,6 +49,7 @@ def read_source(path: Path, options: ImportOptions) -> ParsedSource:
     if options.features and source.format != "manifest":
         raise ReidError(f"Features go with a manifest that lists their rows, and {path} is none.")
     require_classes(options, source.classes, path)
+    _check_recordings(source, path, options)
     if not (source.items or source.footage or source.skipped):
         raise ReidError(" ".join([f"{path} holds nothing to import.", *source.notes]))
     return _with_overrides(source, path, options)
@@ -140,12 +143,30 @@ def _read_table(table: Table, options: ImportOptions) -> ParsedSource:
     return Manifest(columns, options).read()
 
 
+def _check_recordings(parsed: ParsedSource, path: Path, options: ImportOptions) -> None:
+    """Several cameras may well have been started together, but one camera's recordings never."""
+    names = {name for one in parsed.recordings for name in (one.name, Path(one.path).name)}
+    if names and (unknown := options.recordings.keys() - names):
+        raise ReidError(f"{path} has no recording {min(unknown)}.")
+    start = as_time(options.start, "Cannot use the option start")
+    recordings: list[Source | Footage] = [*parsed.recordings, *parsed.footage]
+    cameras = Counter(one.camera for one in recordings if start and one.start == start)
+    for camera, count in cameras.items():
+        if count > 1:
+            question = f"{count:,} recordings from {camera} cannot all start at {start}"
+            raise ReidError(f"{question}; give each its own, now or afterwards in its source.")
+    if len(cameras) > 1:
+        advice = "correct any that did not in its source"
+        parsed.notes.append(f"{len(cameras):,} recordings are taken to start at {start}; {advice}.")
+
+
 def _joined(parts: list[ParsedSource]) -> ParsedSource:
     return ParsedSource(
         parts[0].format,
         packed(chain.from_iterable(part.items for part in parts)),
         skipped=[skipped for part in parts for skipped in part.skipped],
         notes=[note for part in parts for note in part.notes],
+        recordings=[recording for part in parts for recording in part.recordings],
         classes=list({name: None for part in parts for name in part.classes}),
     )
 
@@ -166,7 +187,7 @@ def _with_overrides(parsed: ParsedSource, path: Path, options: ImportOptions) ->
         read = parsed.items[row]
         return replace_fields(
             read,
-            camera=camera or read.camera,
+            camera=read.camera if read.source else camera or read.camera,
             role=options.role or read.role,
             source=read.source or source,
         )

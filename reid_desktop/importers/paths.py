@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
+from unicodedata import normalize
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _ADDRESS = re.compile(r"[a-z][a-z0-9]+://", re.IGNORECASE)
@@ -42,6 +43,11 @@ class ImageFinder:
         name = self._whole(fields)
         if self._dropped and (_ABSOLUTE.match(name) or self._starts_at_root(name)):
             name = name.split("/", self._dropped)[-1]
+        if not name.isascii():  # macOS writes an accent as a character of its own.
+            spellings = (
+                self._root / s for s in (name, normalize("NFC", name), normalize("NFD", name))
+            )
+            return name, next(filter(is_file, spellings), self._root / name)
         return name, self._root / name
 
     def notes(self) -> list[str]:

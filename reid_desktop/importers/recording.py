@@ -12,15 +12,20 @@ from msgspec.structs import replace
 
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.items import Item, Source
-from reid_desktop.domain.values import as_time, label
+from reid_desktop.domain.values import as_name, as_time, label
 from reid_desktop.features import workers
 from reid_desktop.features.files import VIDEO_SUFFIXES, Unreadable, is_video, reading
 from reid_desktop.importers.folder import list_folder
 from reid_desktop.importers.source import ImportOptions, OptionNeeded
+from reid_desktop.importers.video_names import guess_start
 
 SEQUENCE_INFO = "seqinfo.ini"
 _USUAL_FRAMES = ("img1", "frames", "vdo.avi", "vdo.mp4", "video.mp4")
-_SAYS_NOTHING = re.compile(r"gt|det|tracks?|tracker|results?|output|boxes|mot", re.IGNORECASE)
+_BOX_FOLDERS = ("gt", "det", "mtsc", "labels", "mot")
+_SAYS_NOTHING = re.compile(
+    r"gt|det(_.*)?|mtsc.*|([ _-]?(track(s|er|ing)?|results?|output|boxes|mot|detections|data))+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,15 @@ class Recording:
             raise Unreadable(self.path, reason) from None
 
     def source(self, options: ImportOptions) -> Source:
-        start = as_time(options.start, "Cannot use the option start")
+        """With the camera and start that the user gave for this recording, or else for all."""
+        given = options.recordings.get(self.path.name) or options.recordings.get(self.name, {})
+        start = as_time(given.get("start", options.start), f"Cannot use the start of {self.name}")
         fps = options.fps or (self.rate if self.timestamps is None else None)
-        camera = label(str(options.camera or self.name))
-        return Source(self.name, "recording", str(self.path), camera, start, fps=fps)
+        can_guess = not start and "start" not in given and (fps or self.timestamps is not None)
+        guess = guess_start(self.path.name, options.date_order) if can_guess else None
+        camera = label(as_name(given.get("camera") or options.camera or self.name))
+        path = str(self.path)
+        return Source(self.name, "recording", path, camera, start or guess, bool(guess), fps)
 
     def position(self, frame: int) -> int:
         return frame - self.first_frame + 1
@@ -87,10 +97,11 @@ def find_recording(
     named_by_frames: bool = False,
 ) -> Recording:
     """`first` is the number that the tracker gave the first frame, if that is known."""
-    home = boxes.parent.parent if boxes.parent.name.lower() in ("gt", "det") else boxes.parent
+    home = boxes.parent.parent if boxes.parent.name.lower() in _BOX_FOLDERS else boxes.parent
     path = Path(frames).absolute() if frames else _frames_near(boxes, home)
     name = home.name if _SAYS_NOTHING.fullmatch(boxes.stem) else boxes.stem
-    name = (path.name if path.is_dir() else path.stem) if named_by_frames else name
+    if named_by_frames or (not frames and is_video(path) and path.name not in _USUAL_FRAMES):
+        name = path.name if path.is_dir() else path.stem
     if (path / SEQUENCE_INFO).is_file():
         path /= _sequence_info(path).get("imdir", "img1")
     elif path.is_dir():
@@ -147,11 +158,19 @@ def namesake(boxes: Path) -> Path | None:
 def _frames_near(boxes: Path, home: Path) -> Path:
     if (home / SEQUENCE_INFO).is_file():
         return home
-    if found := namesake(boxes) or _frames_in(home):
+    if found := namesake(boxes) or _frames_in(home) or _likely_video(boxes, home):
         return found
     raise OptionNeeded(
         f"{boxes} is tracker output, which needs its video or folder of frames", "frames"
     )
+
+
+def _likely_video(boxes: Path, home: Path) -> Path | None:
+    """The one that clip_tracks.csv is named after, or for a plain tracks.csv the only one."""
+    videos = list(filter(is_video, home.glob("[!.]*")))
+    named = [v for v in videos if re.search(rf"(^|[\W_]){re.escape(v.stem)}($|[\W_])", boxes.stem)]
+    found = videos if _SAYS_NOTHING.fullmatch(boxes.stem) else named
+    return found[0] if len(found) == 1 else None
 
 
 def _frames_in(folder: Path) -> Path | None:

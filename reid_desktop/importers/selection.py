@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reid_desktop.domain.errors import ReidError
+from reid_desktop.domain.values import label
 from reid_desktop.importers.numerals import is_number
 from reid_desktop.importers.source import ImportOptions, OptionNeeded
 
@@ -24,7 +25,7 @@ class Selection:
             self._too_weak += is_weak
             if is_weak:
                 return False
-        if name := fields.get("class", ""):
+        if name := label(fields.get("class", "")) or "":
             self.classes[name] += 1
         return not self._wanted or _compared(name) in self._wanted
 
@@ -51,4 +52,4 @@ def require_classes(options: ImportOptions, classes: Sequence[str], path: Path) 
 
 
 def _compared(name: str) -> str:
-    return name.strip().casefold().removesuffix(".0")
+    return (label(name) or "").casefold().removesuffix(".0")

@@ -68,7 +68,7 @@ class ImportOptions:
     detector: Path | str | None = None
     subject: Subject | None = None
     recordings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By a raw recording's path in the source: its `camera`, its `start`, or both."""
+    """By a recording's path in the source, or with a tracker its name: `camera` and `start`."""
 
     features: Path | str | None = None
     variable: str | None = None
@@ -154,6 +154,8 @@ class ParsedSource:
     """For a table: which of its headers fills which field."""
     classes: Sequence[str] = ()
     """All that its rows name, chosen or not."""
+    recordings: Sequence[Source] = ()
+    """Those that a tracker's boxes belong to."""
     feature_names: Sequence[str] = ()
     """The headers of the features, unless they only count the columns."""
     named: bool = True

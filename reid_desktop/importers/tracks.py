@@ -2,16 +2,19 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import xxhash
 from msgspec.structs import replace
 
 from reid_desktop.domain.arrays import Floats, Ints
-from reid_desktop.domain.items import Box, Item, Skipped
+from reid_desktop.domain.items import Box, Item, Skipped, Source
+from reid_desktop.domain.values import label
 from reid_desktop.importers.boxes import BoxReader, are_fractions, in_pixels, size_of
 from reid_desktop.importers.columns import Columns
 from reid_desktop.importers.manifest import RowReader, track_named
@@ -43,6 +46,24 @@ class Dialect:
     """False if the names of the columns are not the user's."""
 
 
+class _Sample(NamedTuple):
+    """One recording's boxes, sorted by track and frame, and the spans that become items."""
+
+    recording: Recording
+    source: Source
+    rows: Floats
+    spans: Ints
+    """(m, 2) first and last rows, in the order of their frames, so that each is decoded once."""
+    by_class: bool
+    """Whether each class has track ids of its own."""
+
+    @property
+    def lines(self) -> list[int]:
+        """The box in the middle stands for a span, as those at a track's ends are often cut off."""
+        lines: list[int] = self.rows[self.spans.sum(axis=1) // 2, _LINE].astype(int).tolist()
+        return lines
+
+
 class Tracks:
     def __init__(self, columns: Columns, options: ImportOptions, dialect: Dialect) -> None:
         self._columns, self._table = columns, columns.table
@@ -63,12 +84,11 @@ class Tracks:
                 raise OptionNeeded(question, f"columns.{needed}", columns.headers)
         groups = self._numbers()
         lowest = min((int(rows[:, _FRAME].min()) for rows in groups.values()), default=1)
-        kept: dict[int, tuple[Recording, Item]] = {}
-        for name, rows in groups.items():
-            recording = self._recording(name, lowest, is_alone=len(groups) == 1)
-            kept |= {line: (recording, item) for line, item in self._crops(rows, recording)}
-        rows_kept = {row.line: row for row in columns.rows() if row.line in kept}
-        items = packed(self._described(kept, rows_kept))
+        samples = [
+            self._sample(rows, self._recording(name, lowest, is_alone=len(groups) == 1))
+            for name, rows in groups.items()
+        ]
+        items = packed(self._items(samples))
         if "track" not in columns:
             self._notes.append("No column is a track id, so each box is an item of its own.")
         if self._ignored:
@@ -83,6 +103,7 @@ class Tracks:
             headers=columns.headers if has_header else (),
             columns=columns.header_of if has_header else {},
             classes=list(self._selection.classes),
+            recordings=[sample.source for sample in samples],
         )
 
     def _numbers(self) -> dict[str, Floats]:
@@ -118,7 +139,8 @@ class Tracks:
             x, y, width, height = edges
             origin = self._dialect.origin
             edges = in_pixels((x - origin, y - origin, width, height), lambda: (0, 0))
-        kind = self._class_codes.setdefault(fields.get("class", ""), len(self._class_codes))
+        name = label(fields.get("class", "")) or ""
+        kind = self._class_codes.setdefault(name, len(self._class_codes))
         return [row.line, frame, self._track_number(fields.get("track", "")), *edges, kind]
 
     def _track_number(self, text: str) -> float:
@@ -144,71 +166,84 @@ class Tracks:
         )
         return recording
 
-    def _crops(self, rows: Floats, recording: Recording) -> Iterator[tuple[int, Item]]:
-        """Each with its line, in the order of their frames, so that each is decoded once."""
+    def _sample(self, rows: Floats, recording: Recording) -> _Sample:
+        source, per_track = recording.source(self._options), self._options.per_track
+        if source.start_is_guess:
+            self._notes.append(f"Its start, {source.start}, is guessed from its name.")
         by_class = _count_doubles(rows, _TRACK) > 0 == _count_doubles(rows, _TRACK, _CLASS)
-        if by_class:  # Some trackers count each class from 1.
+        if by_class:
             self._notes.append("Each class has track ids of its own.")
-        rows[:, _CLASS] *= by_class
-        rows = self._in_pixels(self._with_frames(self._without_doubles(rows), recording), recording)
-        per_track = self._options.per_track
-        spans = _spans(rows[:, [_TRACK, _CLASS]], per_track)
+        track = [_TRACK, _CLASS] if by_class else [_TRACK]
+        rows = self._without_doubles(rows, track)
+        rows = self._in_pixels(self._with_frames(rows, recording), recording)
+        spans = _spans(rows[:, track], per_track)
         if len(spans) < len(rows):
-            self._notes.append(
-                f"Kept {len(spans):,} of {len(rows):,} boxes, up to {per_track} a track."
-            )
-        spans = spans[np.argsort(rows[spans.sum(axis=1) // 2, _FRAME], kind="stable")]
-        sequence = _sequence_name(rows, recording)
+            kept = f"{len(spans):,} of {len(rows):,} boxes"
+            self._notes.append(f"Kept {kept}, up to {per_track} a track.")
+        order = np.argsort(rows[spans.sum(axis=1) // 2, _FRAME], kind="stable")
+        return _Sample(recording, source, rows, spans[order], by_class)
+
+    def _items(self, samples: Sequence[_Sample]) -> Iterator[Item]:
+        """Under a header a row may say more, so those that are kept are read again."""
+        wanted = {line for sample in samples for line in sample.lines}
+        rows = self._columns.rows() if self._dialect.has_header else ()
+        cells = {row.line: msgspec.json.encode(row.cells) for row in rows if row.line in wanted}
+        for sample in samples:
+            for line, crop in zip(sample.lines, self._crops(sample), strict=True):
+                try:
+                    if line in cells:
+                        crop = self._described(crop, Row(line, msgspec.json.decode(cells[line])))
+                except (ValueError, OverflowError) as error:
+                    self._skip(line, str(error))
+                else:
+                    yield crop
+
+    def _crops(self, sample: _Sample) -> Iterator[Item]:
+        recording, source, dialect = sample.recording, sample.source, self._dialect
+        sequence, classes = _sequence_name(sample.rows, recording), list(self._class_codes)
         texts = {number: text for text, number in self._ids.items() if number >= _TEXT_IDS}
-        classes = list(self._class_codes)
-        for first, last in spans:
-            # The middle box stands for the span, as those at a track's ends are often cut off.
-            span, middle = rows[first:last], (last - first) // 2
-            line, frame, number = map(int, span[middle, :3])
+        for first, last in sample.spans:
+            span, middle = sample.rows[first:last], (last - first) // 2
+            _, frame, number, *box, kind = map(int, span[middle])
+            played = recording.position(frame)
             boxes = np.column_stack([span[:, _FRAME] - recording.first_frame + 1, span[:, _BOX]])
-            played, *box = map(int, boxes[middle])
             track = texts.get(number, str(number)) if number >= 0 else None
-            if track and by_class:
-                track = f"{classes[int(span[middle, _CLASS])]}-{track}"
+            if track and sample.by_class:
+                track = f"{classes[kind]}-{track}"
             which = f"track-{track}" if track else "box-{}-{}-{}-{}".format(*box)
+            identity = f"{dialect.scene} id {track}" if dialect.scene and track else None
             crop = Item(
                 key=f"{self._options.camera or recording.name}/{which}/frame-{played}",
                 path=recording.locate(frame),
+                camera=source.camera,
                 sequence=sequence,
                 track=track,
                 frame=played,
                 box=Box(*box),
+                identity=identity,
+                truth=identity if dialect.is_truth else None,
+                extra={"class": classes[kind]} if "class" in self._columns else {},
+                source=source,
                 tracker_boxes=boxes.astype("<i4").tobytes(),
             )
-            yield line, crop
+            yield recording.timed(crop, source.start, self._options.fps)
 
-    def _described(
-        self, kept: Mapping[int, tuple[Recording, Item]], rows: Mapping[int, Row]
-    ) -> Iterator[Item]:
-        """The crops, with what else their rows say."""
-        options, dialect = self._options, self._dialect
-        for line, (recording, crop) in kept.items():
-            row = rows[line]
-            try:
-                said = self._reader.item(row, fields := self._fields(row), crop.key)
-            except (ValueError, OverflowError) as error:
-                self._skipped.append(Skipped(self._table.place(row), str(error)))
-                continue
-            source = recording.source(options)
-            crop = recording.timed(crop, source.start, options.fps)
-            across = dialect.scene and crop.track and f"{dialect.scene} id {crop.track}"
-            extra = said.extra if dialect.has_header else {}
-            yield replace(
-                crop,
-                role=said.role,
-                camera=recording.name if dialect.scene else said.camera or recording.name,
-                time=crop.time or said.time,
-                unix_time=said.unix_time and not crop.time,
-                identity=across or said.identity,
-                truth=across if dialect.is_truth else said.truth,
-                extra=extra | {"class": fields["class"]} if "class" in fields else extra,
-                source=source,
-            )
+    def _described(self, crop: Item, row: Row) -> Item:
+        """What the user gave for the recording counts before the row's own camera and time."""
+        said = self._reader.item(row, self._fields(row), crop.key)
+        is_default = crop.source and crop.camera == crop.source.name and not self._options.camera
+        is_guess = crop.source and crop.source.start_is_guess
+        timed = said if said.time and (not crop.time or is_guess) else crop
+        return replace(
+            crop,
+            role=said.role,
+            camera=said.camera if said.camera and is_default else crop.camera,
+            time=timed.time,
+            unix_time=timed.unix_time,
+            identity=said.identity,
+            truth=said.truth,
+            extra=said.extra | crop.extra,
+        )
 
     def _in_pixels(self, rows: Floats, recording: Recording) -> Floats:
         edges = rows[:, _BOX]
@@ -220,21 +255,21 @@ class Tracks:
                 edges[at] = in_pixels(tuple(edges[at].tolist()), size)
             except ValueError as error:
                 sound[at] = False
-                self._skip(rows[at], str(error))
+                self._skip(int(rows[at, _LINE]), str(error))
         return rows[sound]
 
-    def _without_doubles(self, rows: Floats) -> Floats:
+    def _without_doubles(self, rows: Floats, track: list[int]) -> Floats:
         """Sorted by track and frame. Of two boxes with one id in a frame, either may be wrong."""
-        rows = rows[np.lexsort((rows[:, _FRAME], rows[:, _TRACK], rows[:, _CLASS]))]
-        steps = np.diff(rows[:, [_FRAME, _TRACK, _CLASS]], axis=0)
+        rows = rows[np.lexsort(rows[:, [_FRAME, *track]].T)]
+        steps = np.diff(rows[:, [_FRAME, *track]], axis=0)
         same = (steps == 0).all(axis=1) & (rows[1:, _TRACK] >= 0)
         doubled = np.zeros(len(rows), bool)
         doubled[1:] |= same
         doubled[:-1] |= same
         texts = {number: text for text, number in self._ids.items()}
         for row in rows[doubled]:
-            track, frame = texts[row[_TRACK]], int(row[_FRAME])
-            self._skip(row, f"track {track} appears more than once in frame {frame}")
+            id_, frame = texts[row[_TRACK]], int(row[_FRAME])
+            self._skip(int(row[_LINE]), f"track {id_} appears more than once in frame {frame}")
         return rows[~doubled]
 
     def _with_frames(self, rows: Floats, recording: Recording) -> Floats:
@@ -248,8 +283,8 @@ class Tracks:
             self._skipped.append(Skipped(str(recording.path), reason))
         return rows[~lost]
 
-    def _skip(self, numbers: Floats, reason: str) -> None:
-        self._skipped.append(Skipped(self._table.place(Row(int(numbers[_LINE]), [])), reason))
+    def _skip(self, line: int, reason: str) -> None:
+        self._skipped.append(Skipped(self._table.place(Row(line, [])), reason))
 
 
 def _count_doubles(rows: Floats, *same: int) -> int:
@@ -260,7 +295,7 @@ def _count_doubles(rows: Floats, *same: int) -> int:
 
 
 def _spans(tracks: Floats, per_track: int) -> Ints:
-    """(m, 2) first and last rows: sorted (n, 2) ids and classes, each cut into equal spans."""
+    """(m, 2) first and last rows: each track cut into equal spans. `tracks` is sorted, id first."""
     spans = [np.empty((0, 2), np.int64)]
     starts = np.flatnonzero(np.diff(tracks, axis=0, prepend=np.nan).any(axis=1))
     for start, length in zip(starts, np.diff(starts, append=len(tracks)), strict=True):

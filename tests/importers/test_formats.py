@@ -89,11 +89,12 @@ def test_fractions_are_of_the_upright_image(session, add, tmp_path):
 
 
 def test_columns_that_look_useful_are_not_dropped_without_a_word(add):
-    notes = add("path,mask,Aufnahme,area\na.jpg,m.png,3.4.2026,1 2 3 4\n").notes
-    assert [note.split(",")[0] for note in notes[:3]] == [
+    notes = add("path,mask,Aufnahme,area,DateTime\na.jpg,m.png,3.4.2026,1 2 3 4,46125.6\n").notes
+    assert [note.split(",")[0] for note in notes[:4]] == [
         "The column 'mask' looks like a path",
         "The column 'Aufnahme' looks like a date",
         "The column 'area' looks like a box",
+        "The column 'DateTime' is only kept as text: '46125.6' is no time.",
     ]
 
 

@@ -123,3 +123,31 @@ def test_a_playlist_is_not_followed(session, tmp_path):
     write(tmp_path / "a.mp4", "ffconcat version 1.0\nfile other.mp4\n")
     with pytest.raises(ReidError, match="not a video"):
         session.add(write(tmp_path / "a.txt", rows((1, 1))))
+
+
+def test_each_recording_has_a_start_of_its_own(session, tmp_path):
+    for length, name in enumerate(["east", "north", "south_20260403_120000"], 30):
+        video(tmp_path / f"site/{name}.mp4", length)
+        write(tmp_path / f"site/{name}.txt", rows((26, 1)))
+    with pytest.raises(ReidError, match="3 recordings from gate cannot all start at"):
+        session.add(tmp_path / "site", start="2026-04-03 14:00", camera="gate")
+    session.add(
+        tmp_path / "site", recordings={"north": {"start": "2026-04-03 14:00", "camera": "N"}}
+    )
+    assert [(item.camera[:5], item.time) for item in session.items()] == [
+        ("east", None),
+        ("N", datetime(2026, 4, 3, 14, 0, 1)),
+        ("south", datetime(2026, 4, 3, 12, 0, 1)),
+    ]
+    assert [one.source.start_is_guess for one in session.sources()] == [False, False, True]
+
+
+def test_a_table_finds_the_video_that_it_is_named_after(session, tmp_path):
+    for length, name in enumerate(["clip1", "clip10"], 2):
+        video(tmp_path / f"{name}.mp4", length)
+    session.add(write(tmp_path / "clip10_tracks.csv", "frame,id,x,y,w,h\n1,1,0,0,9,9\n"))
+    assert [(item.path.name, item.camera) for item in session.items()] == [("clip10.mp4", "clip10")]
+    (tmp_path / "clip1.mp4").unlink()
+    with pytest.raises(ReidError, match="needs its video"):
+        session.add(write(tmp_path / "yard.txt", rows((1, 1))))
+    assert session.add(write(tmp_path / "tracking_results.txt", rows((2, 1)))).added == 1

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QSizePolicy,
     QSpinBox,
     QWidget,
 )
@@ -127,6 +128,7 @@ class Ticks(Field):
     def __init__(self, title: str) -> None:
         self.list = QListWidget()
         super().__init__(title, self.list)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._names: Sequence[str] = ()
         self.list.itemChanged.connect(self.changed)
 
