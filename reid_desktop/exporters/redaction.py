@@ -75,7 +75,9 @@ class Redaction:
     def events(self, events: list[Event]) -> Iterator[Event]:
         for event in rewritten(events, self._correction):
             if self.keep_paths or not (isinstance(event, Setting) and event.name == "moves"):
-                plain = msgspec.to_builtins(event)
+                plain = msgspec.to_builtins(
+                    event, builtin_types=[bytes]
+                )  # Base64 can look like a path.
                 redacted = self._values(plain)
                 yield event if redacted == plain else msgspec.convert(redacted, type(event))
 

@@ -16,11 +16,12 @@ _WHOLE_WORDS = re.compile(
 )
 _WHOLE_NAMES = frozenset({"x", "y", "north", "east", "south", "west", "pointx", "pointy"})
 
-_DEGREES = r"[-+−]?\d{1,3}[.,]\d{3,}"
-_BEARING = r"\d{1,3}(?:[.,]\d+)?\s*(?:°|º|deg)\s*(?:[\d.,]+\s*(?:''|['′’\"″”])?\s*){0,2}"
+# Repeats are bounded or possessive, so that no cell takes long to search.
+_DEGREES = r"[-+−]?\d{1,3}[.,]\d{3,}+"
+_BEARING = r"\d{1,3}(?:[.,]\d++)? ?(?:°|º|deg) ?(?:[\d.,]{1,12}+ ?(?:''|['′’\"″”])? ?){0,2}"
 _COORDINATES = re.compile(
-    rf"(?<![\d.:])(?:[NS] ?)?{_DEGREES}°?\s*[NS]?(?:[\s,;/&]|lo?ng?[a-z]*[=:]?|[EW])+"
-    rf"{_DEGREES}°?(?:\s*[EW]\b)?"
+    rf"(?<![\d.:])(?:[NS] ?)?{_DEGREES}°?(?:[\s,;/&=:NSEW]|[Ll]o?n[a-z]{{0,7}}+){{1,12}}+"
+    rf"{_DEGREES}°?(?: ?[EW]\b)?"
     rf"|(?<![\d.])[-+]\d\d\.\d+[-+]\d{{3}}\.\d+"  # ISO 6709, as video files have it.
     rf"|(?<![\d.])(?:{_BEARING}[NSEW]\b|\b[NSEW] ?{_BEARING})"
     r"|\b\d{1,2} ?[C-X] \d{6}(?:\.\d+)? ?m?E?,? \d{7}(?:\.\d+)? ?m?N?"  # UTM

@@ -71,6 +71,9 @@ class TrackFootage:
         """On the session's clock, which differs from the file's if the user gave a frame rate."""
         return float(self.times[place] - self.times[self.opening]) * self._pace
 
+    def file_of(self, place: int) -> Path:
+        return self._video.path if self._video else self._files[place]
+
     def image(self, place: int) -> Image.Image:
         if self._video:
             return self._video.at(self.times[place]).image()
@@ -118,6 +121,8 @@ def _frame_files(path: Path, frame: int) -> dict[int, Path]:
 
 def _rate(items: Sequence[Item]) -> float:
     """Frames a second, as the import reckoned them."""
+    if (source := items[0].source) and source.fps:
+        return source.fps
     for item in items:
         if seconds := item.span[1] - item.span[0]:
             return int(np.ptp(boxes_of(item)[:, 0])) / seconds

@@ -9,6 +9,7 @@ from reid_desktop.domain.wording import camera_name, counted
 from reid_desktop.exporters.findings import Findings
 from reid_desktop.exporters.printing.document import Table
 from reid_desktop.exporters.report import Case
+from reid_desktop.exporters.report.chapter import Review
 from reid_desktop.exporters.report.exhibits import signed
 from reid_desktop.version import __version__
 from reid_desktop.workflow.corrections import SourceSummary, sources
@@ -37,14 +38,19 @@ def case_of(
         recordings=Table(_SOURCE_COLUMNS, list(_source_rows(summaries, snapshot, findings))),
         corrections=list(_corrections(snapshot, findings)),
         guessed_starts=sum(summary.source.start_is_guess for summary in summaries),
-        undone=[
-            entry.action
-            for step in snapshot.log.steps()
-            for entry in step.entries
-            if isinstance(entry.action, Judge) and entry.id not in snapshot.ledger.applied
-        ],
-        typicality=partial(typicality, snapshot),
+        review=_review(snapshot),
     )
+
+
+def _review(snapshot: Snapshot) -> Review:
+    undone, in_groups = [], set()
+    for step in snapshot.log.steps():
+        judges = {e.id: e.action for e in step.entries if isinstance(e.action, Judge)}
+        undone += [judge for id_, judge in judges.items() if id_ not in snapshot.ledger.applied]
+        matches = {id_: judge for id_, judge in judges.items() if judge.kind == "match"}
+        is_group = len(matches) > 1 and not step.merged  # Format 1 did not mark them.
+        in_groups |= {id_ for id_, judge in matches.items() if is_group or judge.in_group}
+    return Review(undone, in_groups, partial(typicality, snapshot))
 
 
 def _tools(snapshot: Snapshot) -> dict[str, str]:

@@ -7,6 +7,7 @@ from PIL import ImageQt
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from reid_desktop.gui.importing.probe import ProbeDialog
 from reid_desktop.gui.widgets.playback import PlaybackDialog
 from tests.exporters.recordings import START, add_recordings, find_wanted, first_key
 from tests.features.numbered_videos import number_on
@@ -60,6 +61,15 @@ def test_a_track_is_cut_at_the_frame_on_screen(user, player, qtbot):
     user.window.bridge.read(lambda session: session.visits(user.keys["yard"]), visits.extend)
     user.wait()
     assert [visit.seconds for visit in visits] == [0.52]
+
+
+def test_the_frame_on_screen_can_give_a_probe(user, player, qtbot):
+    assert shown_after(player, qtbot, "exit") == 30
+    with qtbot.waitSignal(user.window.bridge.frame_chosen) as chosen:
+        player.commands["probe"].trigger()
+    user.wait()
+    assert (chosen.args[0].name, chosen.args[1]) == ("yard.mp4", 1.16)
+    user.window.findChild(ProbeDialog).reject()
 
 
 def test_a_missing_recording_is_named(user, review, qtbot, tmp_path):

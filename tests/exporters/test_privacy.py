@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 import h5py
@@ -15,8 +16,10 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, PngImagePlugin
 
 from reid_desktop import ReidError, Session
+from reid_desktop.domain.log import Screen, Step
 from reid_desktop.exporters import sensitive
 from reid_desktop.exporters.metadata import without_metadata
+from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.storage.array_file import ArrayFile, write_arrays
 from tests.crowds import crowd
 
@@ -120,6 +123,11 @@ def test_a_session_file_still_relinks_and_merges(rhinos, reserve, tmp_path, abov
     assert rhinos.note(rhinos.items()[0].key) == note
 
 
+def test_binary_data_in_the_log_is_not_taken_for_a_path(people):
+    step = Step((), screen=Screen(0, (1,), ("looks",), b64decode("/abc/def")))
+    assert list(Redaction(people.workspace.catalogue).events([step])) == [step]
+
+
 def test_a_folder_that_was_relinked_to_is_not_named_either(case, photos, tmp_path):
     case.relink(photos.rename(tmp_path / "jane"))
     assert b"jane" not in content(case.export(tmp_path / "out.h5").path)
@@ -159,6 +167,12 @@ def test_coordinates_are_found_however_they_are_spelled(text):
     "text", ["2026-03-01 10:00:30.123", "1/2 and/or 3/4", "21.5°C", "https://a.org/b/c", "v1.2.3"]
 )
 def test_other_text_is_left_alone(text):
+    assert sensitive.without_folders(sensitive.without_coordinates(text)) == text
+
+
+@pytest.mark.parametrize("unit", [" ", "lon", "1,", "°1", "/"])
+def test_a_long_cell_that_nearly_holds_coordinates_is_got_through(unit):
+    text = "1.111" + unit * 100_000
     assert sensitive.without_folders(sensitive.without_coordinates(text)) == text
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from reid_desktop import ReidError
 from reid_desktop.domain.route import TimeAxis, gaps
@@ -27,6 +28,17 @@ def seconds(visits):
 def test_a_visit_has_its_tracks_first_and_last_time_and_the_still_is_none(wanted):
     assert seconds(wanted.visits("Wanted")) == [("gate", 0.4, 3.96), ("hall", 601, 602.96)]
     assert [len(visit.keys) for visit in wanted.visits("still.png")] == [10, 5]
+
+
+def test_a_folder_of_frames_plays_by_its_numbers(session, tmp_path):
+    (tmp_path / "gate").mkdir()
+    for number in 1, 2, 4, 5:
+        Image.new("RGB", (60, 60), (40 * number,) * 3).save(tmp_path / f"gate/img{number:03}.png")
+    (tmp_path / "gate.txt").write_text("2,1,1,1,20,40\n4,1,21,1,20,40\n")
+    session.add(tmp_path / "gate.txt", fps=2)
+    with TrackFootage(track_around(session.workspace, session.items()[0].key)) as footage:
+        assert footage.times.tolist() == [0, 0.5, 1.5, 2]
+        assert (footage.image(footage.exit).getpixel((0, 0))[0], footage.box(2).x) == (160, 20)
 
 
 def test_a_cut_ends_the_visit_on_its_frame(wanted):

@@ -1,11 +1,9 @@
 """The report on chosen identities: their routes, the ground for each visit, and the search."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from reid_desktop.domain.actions import Judge
-from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.route import VISIT_GAP, Route
@@ -22,7 +20,7 @@ from reid_desktop.exporters.printing.document import (
     Signature,
     Table,
 )
-from reid_desktop.exporters.report.chapter import MOST_CROPS, Chapter
+from reid_desktop.exporters.report.chapter import MOST_CROPS, Chapter, Review
 from reid_desktop.exporters.report.exhibits import Exhibits, in_utc
 
 MAX_SIGHTINGS = 20_000
@@ -54,9 +52,7 @@ class Case(NamedTuple):
     corrections: Sequence[str]
     """Of clocks, cameras and times."""
     guessed_starts: int
-    undone: Sequence[Judge]
-    typicality: Callable[[Ints], Floats]
-    """How like all these rows together each of them is."""
+    review: Review
 
 
 def compose_report(
@@ -70,10 +66,7 @@ def compose_report(
             f"A report holds up to {MAX_SIGHTINGS:,} sightings, and these identities have "
             f"{len(findings):,}; choose fewer."
         )
-    chapters = [
-        Chapter(findings, name, route, case.undone, case.typicality)
-        for name, route in routes.items()
-    ]
+    chapters = [Chapter(findings, name, route, case.review) for name, route in routes.items()]
     crops = (row for chapter in chapters for row in chapter.crops())
     frames = (row for chapter in chapters for row in chapter.frames())
     exhibits, made = Exhibits(findings, crops, frames, progress), in_utc(datetime.now(UTC))
@@ -88,7 +81,7 @@ def compose_report(
     blocks = [
         Heading(case.title, 1),
         *_findings(chapters, facts, exhibits),
-        *_closing(case, exhibits),
+        *_closing(case, exhibits, findings.redaction.keep_paths),
     ]
     return Document(case.title, f"{case.reference} · {made}", blocks), exhibits.notes
 
@@ -121,11 +114,14 @@ def _findings(
         yield from chapter.details(exhibits, new_page=False)
 
 
-def _closing(case: Case, exhibits: Exhibits) -> Iterator[Block]:
+def _closing(case: Case, exhibits: Exhibits, has_paths: bool) -> Iterator[Block]:
     yield Heading("Sources")
     yield case.recordings
     if (files := exhibits.sources()).rows:
+        yield Heading("Files that this report cites", 3)
         yield files
+        if not has_paths:
+            yield Paragraph("The folders that hold these files are left out of their names.", MUTED)
     yield Heading("Corrections of clocks and cameras")
     yield Paragraph("\n".join(case.corrections) or "None. No clock was checked by this program.")
     yield Heading("Method and its limits")

@@ -1,7 +1,7 @@
 """What a report says of one identity: its visits, the ground for each, and how it was sought."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -39,6 +39,16 @@ _UNMATCHED: Mapping[Basis, str] = {
 }
 
 
+class Review(NamedTuple):
+    """What only the session's log and its scorer can tell."""
+
+    undone: Sequence[Judge]
+    in_groups: Container[int]
+    """The ids of the matches that were given together with others."""
+    typicality: Callable[[Ints], Floats]
+    """How like all these rows together each of them is."""
+
+
 class _Stay(NamedTuple):
     number: int
     visit: Visit
@@ -48,15 +58,8 @@ class _Stay(NamedTuple):
 
 
 class Chapter:
-    def __init__(
-        self,
-        findings: Findings,
-        name: str,
-        route: Route,
-        undone: Sequence[Judge],
-        typicality: Callable[[Ints], Floats],
-    ) -> None:
-        self._undone, self._typicality = undone, typicality
+    def __init__(self, findings: Findings, name: str, route: Route, review: Review) -> None:
+        self._review = review
         self.name, self._findings, self._route = name, findings, route
         self._catalogue, self._ledger = findings.catalogue, findings.ledger
         self._rows = findings.identities[name]
@@ -109,7 +112,12 @@ class Chapter:
         yield Heading(f"What was searched for {self.name}", 3)
         yield Facts({name: fact for name, fact in self._search().items() if fact})
         if cameras := list(self._camera_rows()):
-            columns = {"Camera": 34, "Recorded": 72, "Images": 18, "Judged or passed": 28}
+            columns = {
+                "Camera": 34,
+                "Period of its material": 72,
+                "Images": 18,
+                "Judged or passed": 28,
+            }
             yield Table(columns | {"Visits": 22}, cameras)
 
     # The first page
@@ -156,7 +164,7 @@ class Chapter:
             told = {"matched track": "In a track that was confirmed", **_UNMATCHED}
             return told.get(ground.basis, "Not matched") + who
         who = ", ".join(dict.fromkeys(entry.operator for entry in accepted))
-        in_group = [_judge(entry).in_group for entry in accepted]
+        in_group = [entry.id in self._review.in_groups for entry in accepted]
         if all(in_group):
             return f"Accepted as part of a group by {who}"
         return f"Confirmed by {who}" + ", partly in a group" * any(in_group)
@@ -165,7 +173,7 @@ class Chapter:
 
     def _stay(self, number: int, visit: Visit) -> _Stay:
         rows = list(map(self._catalogue.row, visit.keys))
-        typical = self._typicality(np.array(rows)) if len(rows) > 1 else [0]
+        typical = self._review.typicality(np.array(rows)) if len(rows) > 1 else [0]
         merits = {row: (bool(self._matches(row)), t) for row, t in zip(rows, typical, strict=True)}
         best = sorted(rows, key=merits.__getitem__, reverse=True)
         return _Stay(number, visit, rows, best[:MOST_CROPS])
@@ -208,7 +216,11 @@ class Chapter:
         accepted = [entry for entry in matches if _judge(entry).item in rows]
         for entry in accepted:
             judge = _judge(entry)
-            how = "Accepted as part of a group" if judge.in_group else "Match confirmed"
+            how = (
+                "Accepted as part of a group"
+                if entry.id in self._review.in_groups
+                else "Match confirmed"
+            )
             yield f"{how} {signed(entry)}, against {self._named(judge.row, visit)}."
         if probed := len(matches) - len(accepted):
             yield f"It was the probe for {counted(probed, 'match', 'matches')}."
@@ -250,10 +262,10 @@ class Chapter:
         if not self._entries:
             return {"Images seen": "No search for this individual was made in this session."}
         kinds = Counter(map(_kind, self._verdicts()))
-        in_group = sum(_judge(e).in_group for e in self._verdicts() if _kind(e) == "match")
+        in_group = sum(entry.id in self._review.in_groups for entry in self._verdicts())
         taken_back = sum(_kind(e) is not None for e in self._entries) - kinds.total()
-        taken_back += sum(self._is_own(j.row) or self._is_own(j.item) for j in self._undone)
-        filters = Counter(entry.filters or "none" for entry in self._entries)
+        taken_back += sum(self._is_own(j.row) or self._is_own(j.item) for j in self._review.undone)
+        filters = Counter(entry.filters or "none recorded" for entry in self._entries)
         disputes = self._ledger.disputes.values()
         disputed = sum(self._is_own(d.action.row) for d in disputes)
         return {

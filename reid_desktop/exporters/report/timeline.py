@@ -25,7 +25,7 @@ NAMES, LANE, BAR, NARROWEST_BAR = 30, 5.2, 2.2, 0.7
 """Millimetres."""
 MOST_LANES, MOST_TICKS, LONGEST_NAME = 40, 7, 22
 LEGEND = (
-    "Numbered bars are visits. Grey is when a camera is known to have recorded. The lines only "
+    "Numbered bars are visits. Grey is the period of each camera's material. The lines only "
     "join visits in time order; nothing was observed along them."
 )
 

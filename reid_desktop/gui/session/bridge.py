@@ -27,6 +27,8 @@ class Bridge(Worker):
     """Something was written. Panels read again."""
     items_changed = Signal()
     """There is a new `catalogue`, after an import, a merge or an erasure. `changed` follows."""
+    frame_chosen = Signal(object, float)
+    """A video, and the second of a frame in which the user wants to box a probe."""
     writing = Signal()
     """A change is queued, and counts in `unsaved` until `changed`. A read from now on sees it."""
     _job_changed_session = Signal()

@@ -75,7 +75,7 @@ class PlaybackDialog(Dialog):
         made = self.commands.button
         self._play_button = made("play", "primary", "Play or pause")
         moves = made("entry"), made("back", text=""), made("on", text=""), made("exit")
-        buttons = row(self._play_button, *moves, STRETCH, made("cut"), made("close"))
+        buttons = row(self._play_button, *moves, STRETCH, made("probe"), made("cut"), made("close"))
         self.lay_out((self.view, 1), self.problem, self.slider, self.caption, buttons)
         self.resize(parent.size() * 0.85)
         self.commands.refresh()
@@ -109,6 +109,10 @@ class PlaybackDialog(Dialog):
                 "Someone else from here", self._cut, ("C",), "content-cut",
                 hint="Cut the track, so that a new one starts at this frame.",
                 enabled=lambda: self._cut_frame() is not None,
+            ),
+            "probe": opened(
+                "Search for…", self._choose_frame, ("P",), "image-search-outline",
+                hint="Box someone in this frame, to use as the probe.",
             ),
             "close": Command("Close", self.accept, (PLAY_KEY,)),
         }  # fmt: skip
@@ -205,6 +209,12 @@ class PlaybackDialog(Dialog):
             self.caption.clear()
         self.problem.setVisible(isinstance(error, ReidError))
         return error is not None
+
+    def _choose_frame(self) -> None:
+        if self.footage and self.shown is not None:
+            chosen = self.footage.file_of(self.shown), float(self.footage.times[self.shown])
+            self.accept()
+            self._bridge.frame_chosen.emit(*chosen)
 
     def _cut_frame(self) -> int | None:
         if self.footage and self.shown is not None:

@@ -122,6 +122,7 @@ class MainWindow(QWidget):
         if bridge:
             bridge.writing.connect(partial(self.commands["undo"].setEnabled, True))
             bridge.changed.connect(self.commands.refresh)
+            bridge.frame_chosen.connect(self.search_for)
 
     def _review_tab(self) -> QWidget:
         if not self.manager.bridge:
@@ -264,10 +265,10 @@ class MainWindow(QWidget):
 
         ImportDialog(self.manager, self, source).open()
 
-    def search_for(self, picture: Path | QImage) -> None:
+    def search_for(self, picture: Path | QImage, at: float = 0) -> None:
         from reid_desktop.gui.importing.probe import open_probe_picture
 
-        open_probe_picture(self.bridge, self, picture, self.review_probe)
+        open_probe_picture(self.bridge, self, picture, self.review_probe, at)
 
     def _ask_for_picture(self) -> None:
         choose_picture(self, "Probe from a picture", self.search_for)
