@@ -35,6 +35,10 @@ class Detector:
     sha256: str
     subject: str
 
+    def check(self) -> None:
+        """Refuse now what `detect` would refuse."""
+        _network(self.path, self.sha256)
+
     def detect(self, pixels: Pixels) -> Floats:
         """(H, W, 3) RGB -> (n, 5) boxes in whole pixels, with their scores, the surest first."""
         found = _network(self.path, self.sha256).run(pixels, self.subject)
@@ -54,13 +58,6 @@ class Detector:
         found = self.detect(pixels)
         found = found[found[:, 4] >= SURE]
         return [as_box(row) for row in found[np.argsort(-areas(found), kind="stable")]]
-
-
-def open_detector(path: Path, subject: str) -> Detector:
-    """Load a model, and make sure that it is a detector."""
-    detector = Detector(path, model_sha256(path), subject)
-    _network(path, detector.sha256)
-    return detector
 
 
 class _Yolox:

@@ -70,7 +70,9 @@ def scan(segment: Segment) -> Scanned:
         with Video(segment.path) as video:
             return _scan(video, segment)
     except Unreadable as error:
-        return Scanned(failure=str(error) if error.path != segment.path else error.reason)
+        if error.path != segment.path:  # The model, without which nothing can be searched.
+            raise
+        return Scanned(failure=error.reason)
 
 
 def _scan(video: Video, segment: Segment) -> Scanned:

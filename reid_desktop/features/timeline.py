@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import isqrt
 from pathlib import Path
 from typing import TypeAlias
 
@@ -62,7 +61,8 @@ class Timeline:
         starts = [0]
         for place in [*times.searchsorted(self.key_times).tolist(), len(times)]:
             # A cut between keyframes makes a worker decode frames that it has no use for.
-            parts = isqrt(max(place - starts[-1], 0) // frames)
+            length = place - starts[-1]
+            parts = round((length / frames) ** 0.5) if length >= frames else 0
             starts += np.linspace(starts[-1], place, parts + 1, dtype=int)[1:].tolist()
         inner = np.unique(times[[place for place in starts if place < len(times)]])
         return list(pairwise([0.0, *inner[inner > 0].tolist(), np.inf]))

@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.features.boxes import centres, sizes
 from reid_desktop.features.detection import SURE
 from reid_desktop.features.scanning import Detection
@@ -194,7 +193,7 @@ class Tracker:
 def _assignment(costs: Floats) -> Iterator[tuple[int, int, bool]]:
     """The best pairs below the limit, each with whether no rival for its column comes near."""
     capped = np.minimum(costs, _COST_LIMIT)
-    best = linear_sum_assignment(capped)
+    best = _cheapest_pairs(capped)
     suitors = (costs < _COST_LIMIT).sum(axis=0)
     for row, column in np.transpose(best).tolist():
         if costs[row, column] < _COST_LIMIT:
@@ -207,11 +206,17 @@ def _assignment(costs: Floats) -> Iterator[tuple[int, int, bool]]:
 def _has_rival(capped: Floats, row: int, column: int, best: float) -> bool:
     without = capped.copy()
     without[row, column] = _COST_LIMIT
-    rows, columns = linear_sum_assignment(without)
+    rows, columns = _cheapest_pairs(without)
     costs = without[rows, columns]
     return bool(
         costs.sum() - best < _RIVAL_MARGIN and (costs[columns == column] < _COST_LIMIT).any()
     )
+
+
+def _cheapest_pairs(costs: Floats) -> tuple[Ints, Ints]:
+    from scipy.optimize import linear_sum_assignment  # Slow to load: let the workers start first.
+
+    return linear_sum_assignment(costs)
 
 
 def _best_spread(detections: list[Detection], most: int) -> list[Detection]:

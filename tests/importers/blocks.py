@@ -40,7 +40,7 @@ def film(path, walks=WALKS, ticks=range(320), rotation=0, lose=(), **metadata):
     return path
 
 
-def block_detector(path, size=(32, 64), person=0):
+def block_detector(path, size=(32, 64), kind=0):
     """`size` is a block's in a frame 320 wide, which the model is given at twice the size."""
     width, height = 2 * np.array(size)
     nodes = [
@@ -53,7 +53,7 @@ def block_detector(path, size=(32, 64), person=0):
         # A cell's objectness is how much of a block around its corner is bright, beyond 75%.
         kernel, bias = np.zeros((85, 1, 1, 1), np.float32), np.zeros(85, np.float32)
         kernel[4], bias[4] = 4 * (stride == 8), -3
-        bias[[2, 3, 5 + person]] = np.log(width / stride), np.log(height / stride), 1
+        bias[[2, 3, 5 + kind]] = np.log(width / stride), np.log(height / stride), 1
         constants |= {f"kernel{stride}": kernel, f"bias{stride}": bias}
         window = {"kernel_shape": [128, 64], "pads": [64, 32, 63, 31], "count_include_pad": 1}
         if stride > 8:

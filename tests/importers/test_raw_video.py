@@ -11,7 +11,7 @@ from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.features.originals import load_original
 from tests.importers.blocks import WALKS, block_detector, film, scene
-from tests.importers.samples import BLUE, GREEN, RED, tile
+from tests.importers.samples import BLUE, GREEN, RED, tile, tiny_model
 
 START = datetime(2026, 4, 3, 14)
 
@@ -154,6 +154,20 @@ def test_a_probe_from_any_frame_has_its_recordings_camera_and_time(session, door
     assert colour_of(tile(session, session.rank(probe.key)[0].key)) == BLUE
     with pytest.raises(ReidError, match="lasts only 32"):
         session.add(door, at=40)
+
+
+def test_a_file_that_is_no_detector_is_refused(session, tmp_path, door):
+    tiny_model(tmp_path / "describer.onnx")
+    with pytest.raises(ReidError, match="not a YOLOX or DETR model"):
+        session.add(door, detector=tmp_path / "describer.onnx")
+    with pytest.raises(ReidError, match="yolox, detr, motion or an ONNX file"):
+        session.add(door, detector="yolo")
+
+
+def test_the_subject_says_which_classes_count(session, tmp_path, door):
+    cars = block_detector(tmp_path / "cars.onnx", kind=2)
+    assert session.add(door, detector=cars).added == 0
+    assert session.add(door, detector=cars, subject="vehicles").added == 15
 
 
 def test_a_cluster_finds_the_same_tracks(session, door, yolox):

@@ -89,8 +89,8 @@ def preview(
     read = _read(source, asked)
     if asked.model:
         choose_recipe(asked, kind, {})  # For its questions and its checks.
-    if asked.detector:
-        choose_detector(asked, "people")
+    if asked.detector and (detector := choose_detector(asked, "people")):
+        detector.check()
     total = len(read.items)
     roles: Counter[str] = Counter()
     distinct: dict[str, set[object]] = {"cameras": set(), "tracks": set(), "identities": set()}

@@ -12,7 +12,7 @@ from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.extraction import PendingItem, Recipe, SourceImage, extract
 from reid_desktop.features.files import Unreadable
 from reid_desktop.features.images import read_image_file
-from reid_desktop.features.network import open_model
+from reid_desktop.features.network import model_sha256, open_model
 from reid_desktop.features.presets import PRESETS, preset_named
 from reid_desktop.importers.source import ImportOptions, OptionNeeded
 
@@ -53,7 +53,7 @@ def choose_recipe(
 
 def choose_detector(options: ImportOptions, subject: Subject) -> "Detector | None":
     """None stands for motion, which is also the default while the usual model is not here."""
-    from reid_desktop.features.detection import open_detector
+    from reid_desktop.features.detection import Detector
 
     name = options.detector or ("yolox" if PUBLISHED["yolox"].path.is_file() else MOTION)
     if name == MOTION:
@@ -64,7 +64,7 @@ def choose_detector(options: ImportOptions, subject: Subject) -> "Detector | Non
         raise ReidError(f"A detector is yolox, detr, motion or an ONNX file, and {name} is none.")
     if not path.exists():
         raise ReidError(f"The detector {name} is not here yet; run: reid-desktop models get {name}")
-    return open_detector(path, options.subject or subject)
+    return Detector(path, model_sha256(path), options.subject or subject)
 
 
 def describe_image(path: Path, kind: FeatureKind, remembered: Mapping[str, Any]) -> Floats:
