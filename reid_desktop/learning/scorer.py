@@ -1,7 +1,7 @@
 """The one ranker. It weighs looks, neighbours and transit times, on a shortlist of the gallery."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -83,6 +83,8 @@ class Scorer:
     index: HashIndex | None = None
     exact: bool = False
     """Whether to score every item, and not a shortlist."""
+    recent: dict[int, Lookup] = field(default_factory=dict)
+    """The latest search's lookup, by its probe. It spares the lesson that follows a pass."""
 
     def search(self, query: Query) -> "Search":
         return Search(self, query)
@@ -101,8 +103,7 @@ class Scorer:
         if self.exact or among <= FEW:
             rows, lookup = np.flatnonzero(others), None
         else:
-            pulled = self.under_metric(self.working[[probe]])[1][0]
-            lookup = Lookup(self.adaptation, self.index, pulled)
+            lookup = self.recent.get(probe) or self._lookup(self.working[probe])
             rows = lookup.best(others, SHORTLIST * PAGE)
         gaps = self.working[np.r_[item, rows]] - self.working[probe]
         distances = np.vecdot(gaps @ self.matrix, gaps)
@@ -116,7 +117,7 @@ class Scorer:
     def nearest(self, vector: Floats, allowed: Mask, count: int) -> Ints:
         """By the metric alone, for a (d,) working vector that need not be an item's."""
         pulled = self.under_metric(vector[None])[1][0]
-        rows = Lookup(self.adaptation, self.index, pulled).best(allowed, SHORTLIST * count)
+        rows = self._lookup(vector).best(allowed, SHORTLIST * count)
         return rows[np.argsort(self.under_metric(self.working[rows])[0] @ -pulled)[:count]]
 
     def under_metric(self, vectors: Floats) -> tuple[Floats, Floats]:
@@ -142,6 +143,9 @@ class Scorer:
         square = max(float(self.matrix.diagonal() @ variances), TINY)
         deviation = float(variances @ np.square(self.matrix) @ variances) ** 0.5 / square
         return square**0.5, max(deviation, LEAST_DEVIATION)
+
+    def _lookup(self, vector: Floats) -> Lookup:
+        return Lookup(self.adaptation, self.index, self.under_metric(vector[None])[1][0])
 
     def weight(self, name: str) -> float:
         return float(self.weights[_PLACE[name]])
@@ -220,13 +224,15 @@ class Search:
     def _lookup(self) -> Lookup:
         """The terms that are products with an item's vectors, as one query."""
         weight, length = self._scorer.weight, self._scorer.metric_spread[0]
-        # Whatever the weights, a shortlist of the least alike would be of no use.
-        working = self._pulled[0] * (max(weight("metric"), 0.02) * self._metric_gain / length)
-        adapted = self._adapted[0] * max(weight("mean") + weight("nearest"), 0)
+        working = self._pulled[0] * (weight("metric") * self._metric_gain / length)
+        adapted = self._adapted[0] * (weight("mean") + weight("nearest"))
         adapted += self._adapted[1] * weight("like rejected")
         adapted *= self._adapted_gain
         scorer = self._scorer
-        return Lookup(scorer.adaptation, scorer.index, working, adapted, weight("hubness"))
+        lookup = Lookup(scorer.adaptation, scorer.index, working, adapted, weight("hubness"))
+        scorer.recent.clear()
+        scorer.recent[int(self.anchors[0])] = lookup
+        return lookup
 
     @cached_property
     def _suggested(self) -> Ints:

@@ -1,5 +1,6 @@
 """The terms of a candidate's score: what each measures, and its weight before any verdict."""
 
+from math import inf
 from typing import NamedTuple, Protocol
 
 from reid_desktop.domain.arrays import Floats, Ints
@@ -16,6 +17,8 @@ class Term(NamedTuple):
     """The same where each has many."""
     leeway: float = 0.15
     """The standard deviation of that prior."""
+    least: float = -inf
+    """Evidence for a match may fade, but a run of bad luck must not turn it into the opposite."""
 
     def shifted(self, by: float) -> "Term":
         return self._replace(sparse=self.sparse + by, dense=self.dense + by)
@@ -36,23 +39,23 @@ class ExtraEvidence(Protocol):
 
 # `Search.evidence` works them out.
 TERMS = (
-    Term("base", None, -3.4, -3.1, 1.0),
+    Term("base", None, -3.4, -3.1, 2.0),
     Term("matches", None, -0.85, -0.4, 0.3),
     Term("fruitless", None, 0.4, -0.3, 0.3),
     Term("probe hubness", None, -0.19, -0.12),
     Term("reviewed", None, -0.5, -0.5, 1.5),
-    Term("metric", "looks", 0.42, 0.08),
-    Term("mean", "looks", 0.03, 0.3),
-    Term("nearest", "looks", 0.0, 0.35),
-    Term("near copy", "looks", 1.5, 1.5, 0.3),
+    Term("metric", "looks", 0.42, 0.08, least=0.05),
+    Term("mean", "looks", 0.03, 0.3, least=0),
+    Term("nearest", "looks", 0.0, 0.35, least=0),
+    Term("near copy", "looks", 1.5, 1.5, 0.3, least=0),
     Term("hubness", "looks", -0.13, -0.48),
     Term("camera", "looks", -0.25, 0.0, 0.5),
     Term("like rejected", "looks", -0.06, -0.1),
-    Term("linked", "neighbours", 0.3, 1.05),
-    Term("linked through others", "neighbours", 1.1, 2.1, 0.3),
+    Term("linked", "neighbours", 0.3, 1.05, least=0),
+    Term("linked through others", "neighbours", 1.1, 2.1, 0.3, least=0),
     Term("linked to rejected", "neighbours", -0.15, -0.65),
     Term("degree", "neighbours", -0.1, -0.23),
     Term("behind the best", "neighbours", -0.05, -0.08),
-    Term("transit", "time", 1.0, 0.6, 0.25),
+    Term("transit", "time", 1.0, 0.6, 0.25, least=0),
 )
 NAMES = tuple(term.name for term in TERMS)

@@ -8,19 +8,20 @@ import numpy as np
 from reid_desktop.domain.arrays import Floats, Mask
 from reid_desktop.learning.evidence.terms import Term
 
-NEWTON_STEPS = 12
+NEWTON_STEPS = 20
 
 
 class Prior(NamedTuple):
-    """A normal distribution of the (T,) weights."""
+    """A normal distribution of the (T,) weights, cut off below."""
 
     means: Floats
     precisions: Floats
+    floors: Floats
 
     @classmethod
     def of(cls, terms: Sequence[Term], density: float) -> Self:
-        sparse, dense, leeway = np.array([term[2:] for term in terms]).T
-        return cls(sparse + density * (dense - sparse), leeway**-2.0)
+        sparse, dense, leeway, least = np.array([term[2:] for term in terms]).T
+        return cls(np.maximum(sparse + density * (dense - sparse), least), leeway**-2.0, least)
 
 
 def likelihood(scores: Floats) -> Floats:
@@ -43,10 +44,15 @@ def fit_weights(prior: Prior, evidence: Floats, confirmed: Mask) -> Floats:
         shares = likelihood(evidence @ weights)
         slope = (shares - confirmed) @ evidence + prior.precisions * (weights - prior.means)
         curvature = (evidence.T * (shares * (1 - shares))) @ evidence + np.diag(prior.precisions)
-        step = np.linalg.solve(curvature, slope)
-        while np.abs(step).max() > 1e-3 and (reached := loss(weights - step)) > lowest:
+        free = np.flatnonzero((weights > prior.floors) | (slope < 0))
+        step = np.zeros_like(weights)
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
+        while np.abs(step).max() > 1e-3:
+            tried = np.maximum(weights - step, prior.floors)
+            if (reached := loss(tried)) <= lowest:
+                weights, lowest = tried, reached
+                break
             step /= 2
-        if np.abs(step).max() <= 1e-3:
+        else:
             break
-        weights, lowest = weights - step, reached
     return weights

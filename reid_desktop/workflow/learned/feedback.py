@@ -43,6 +43,7 @@ class Feedback:
         self._weights: _Weights | None = None
         self._transit: tuple[int, Transit] | None = None
         self._verdicts_used = 0
+        self._verdicts_between_fits = 1 + int(adaptation.pairs.weights.sum()) // 16
 
     def forget_from(self, number: int) -> None:
         """Note that the verdicts have changed from this one on."""
@@ -64,7 +65,10 @@ class Feedback:
 
     def transit(self, ledger: Ledger) -> Transit | None:
         adaptation = self._adaptation
-        if not adaptation.transit or not (count := _checkpoint(len(ledger.rulings))):
+        # A few matches would change nothing beside the many pairs that looks gave.
+        count = _checkpoint(len(ledger.rulings))
+        count -= count % self._verdicts_between_fits
+        if not adaptation.transit or not count:
             return adaptation.transit
         if not self._transit or self._transit[0] != count:
             judged = (judge for _, _, judge in islice(ledger.rulings_from(), count))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import ReidError
@@ -12,6 +12,7 @@ from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.evidence.terms import ExtraEvidence, Term
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.scorer import Scorer
+from reid_desktop.learning.shortlist import Lookup
 from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.array_file import Rows, under
 from reid_desktop.storage.catalogue import Catalogue
@@ -39,6 +40,7 @@ class Learned:
     """None only while a session is being loaded, as is `feedback`."""
     feedback: Feedback | None = None
     extras: tuple[ExtraEvidence, ...] = ()
+    recent: dict[int, Lookup] = field(default_factory=dict, init=False)
 
     def copy(self) -> "Learned":
         return replace(self, metric=self.metric.copy(), feedback=copy(self.feedback))
@@ -62,6 +64,7 @@ class Learned:
             self.extras,
             self.index.index if self.index else None,
             exact,
+            self.recent,
         )
 
 
