@@ -71,8 +71,7 @@ class Pictures:
         self, rows: list[int], items: list[Item], progress: Progress
     ) -> Iterator[ImageFile]:
         first, done = items[0], 0
-        if (first.path or first.pasted) and first.sha256:
-            path = first.path or Path(first.key)
+        if (path := first.path) and first.sha256:
             cut = (
                 self._video(path, rows, items, progress)
                 if is_video(path)

@@ -9,8 +9,8 @@ from reid_desktop.domain.wording import camera_name, counted
 from reid_desktop.exporters.findings import Findings
 from reid_desktop.exporters.printing.document import Table
 from reid_desktop.exporters.report import Case
-from reid_desktop.exporters.report.chapter import Review
-from reid_desktop.exporters.report.exhibits import signed
+from reid_desktop.exporters.report.search import Review
+from reid_desktop.exporters.report.wording import signed
 from reid_desktop.version import __version__
 from reid_desktop.workflow.corrections import SourceSummary, sources
 from reid_desktop.workflow.jobs import Snapshot
@@ -29,7 +29,8 @@ def case_of(
     reference: str | None,
     examiner: str | None,
 ) -> Case:
-    summaries = sources(snapshot)
+    # A still is cited if it is used, and otherwise may name someone from another inquiry.
+    summaries = [summary for summary in sources(snapshot) if summary.source.kind != "picture"]
     return Case(
         title=title or f"Sightings in {snapshot.path.stem}",
         reference=reference or snapshot.path.stem,

@@ -2,6 +2,7 @@ import hashlib
 import io
 import re
 from base64 import b64decode
+from datetime import timedelta
 from html import unescape
 
 import pytest
@@ -11,7 +12,9 @@ from pypdf import PdfReader
 from reid_desktop import ReidError, __version__
 from reid_desktop.exporters import report as content
 from reid_desktop.exporters.printing import fonts
-from tests.exporters.recordings import first_key
+from reid_desktop.workflow.importing.importing import ProbeImportJob
+from tests.crowds import crowd
+from tests.exporters.recordings import START, first_key
 from tests.features.numbered_videos import number_on, numbered_video
 
 
@@ -85,6 +88,30 @@ def test_corrections_and_sources_out_of_the_search_are_disclosed(wanted, tmp_pat
         in text
     )
     assert text.count("NOT SEARCHED") == 1
+
+
+@pytest.mark.parametrize("uses_times", [True, False])
+def test_it_says_whether_times_took_part_when_the_match_was_made(session, tmp_path, uses_times):
+    walkers = crowd(people=150)
+    walkers["times"] = [
+        START + timedelta(seconds=100 * (n // 3) + 20 * (n % 3)) for n in range(450)
+    ]
+    session.add_features(**walkers)
+    session.uses_times = uses_times
+    session.judge("p00c0", session.rank("p00c0")[0].key, "match")
+    session.uses_times = not uses_times
+    text = text_of(session.export(tmp_path / "report.html").path)
+    assert text.count("Times took part" if uses_times else "Times took no part") == 2
+
+
+def test_a_pasted_picture_is_the_reference(wanted, tmp_path):
+    file = io.BytesIO()
+    Image.new("RGB", (40, 80), "red").save(file, "PNG")
+    key = ProbeImportJob(wanted.workspace, file.getvalue(), None, None).complete()
+    wanted.judge(key, first_key(wanted, "hall", 2), "match")
+    text = text_of(wanted.export(tmp_path / "report.html", identities=[key]).path)
+    assert f"{key} {hashlib.sha256(file.getvalue()).hexdigest()} Hash is the same" in text
+    assert "1 visit on" in text
 
 
 def test_a_changed_source_is_called_so(wanted, tmp_path):

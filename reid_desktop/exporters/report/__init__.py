@@ -20,8 +20,10 @@ from reid_desktop.exporters.printing.document import (
     Signature,
     Table,
 )
-from reid_desktop.exporters.report.chapter import MOST_CROPS, Chapter, Review
-from reid_desktop.exporters.report.exhibits import Exhibits, in_utc
+from reid_desktop.exporters.report.chapter import MOST_CROPS, Chapter
+from reid_desktop.exporters.report.exhibits import Exhibits
+from reid_desktop.exporters.report.search import Review
+from reid_desktop.exporters.report.wording import in_utc
 
 MAX_SIGHTINGS = 20_000
 CAUTION = (

@@ -1,20 +1,16 @@
-"""What a report says of one identity: its visits, the ground for each, and how it was sought."""
+"""What a report says of one identity: its route, and the ground for each visit."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 
-from reid_desktop.domain.actions import Entry, Finish, Judge, PassOver
-from reid_desktop.domain.arrays import Floats, Ints
 from reid_desktop.domain.route import Route, Visit
-from reid_desktop.domain.wording import camera_name, counted
+from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Basis, Findings
 from reid_desktop.exporters.printing.document import (
-    MUTED,
-    WARNING,
     Block,
     Facts,
     Figure,
@@ -23,11 +19,21 @@ from reid_desktop.exporters.printing.document import (
     Paragraph,
     Table,
 )
-from reid_desktop.exporters.report.exhibits import Exhibits, clock, in_utc, moment, signed
+from reid_desktop.exporters.report.exhibits import Exhibits
+from reid_desktop.exporters.report.search import Review, Search
 from reid_desktop.exporters.report.timeline import timeline
+from reid_desktop.exporters.report.wording import (
+    camera_text,
+    clock,
+    in_utc,
+    judge_of,
+    moment,
+    period_text,
+    signed,
+)
 
-MOST_CROPS, MOST_PERIODS, LONGEST_EXTRA = 4, 4, 300
-FIGURE_HEIGHT, UNSURE_HEIGHT = 48, 36
+MOST_CROPS, LONGEST_EXTRA = 4, 300
+FIGURE_HEIGHT = 48
 """Millimetres."""
 _UNMATCHED: Mapping[Basis, str] = {
     "split": "Kept together in a split",
@@ -37,16 +43,6 @@ _UNMATCHED: Mapping[Basis, str] = {
     "encounter": "Photos of one encounter",
     "track": "Joined by the tracker; not confirmed by a person",
 }
-
-
-class Review(NamedTuple):
-    """What only the session's log and its scorer can tell."""
-
-    undone: Sequence[Judge]
-    in_groups: Container[int]
-    """The ids of the matches that were given together with others."""
-    typicality: Callable[[Ints], Floats]
-    """How like all these rows together each of them is."""
 
 
 class _Stay(NamedTuple):
@@ -63,17 +59,16 @@ class Chapter:
         self.name, self._findings, self._route = name, findings, route
         self._catalogue, self._ledger = findings.catalogue, findings.ledger
         self._rows = findings.identities[name]
-        self._entries = findings.decisions_about(self._rows[0])
+        self._search = Search(findings, self._rows[0], route, review)
         self._references = list(map(self._catalogue.row, route.references))
         self._stays = [self._stay(*numbered) for numbered in enumerate(route.visits, start=1)]
         self._visit_of = {row: stay.number for stay in self._stays for row in stay.rows}
-        probes = [e.action.row for e in self._entries if e.action.row in self._visit_of]
+        probes = [e.action.row for e in self._search.entries if e.action.row in self._visit_of]
         self._portraits = self._references or [*probes, *self._visit_of][:1]
-        self._doubts = [e for e in self._verdicts() if _kind(e) == "unsure" and self._other(e) >= 0]
 
     def crops(self) -> list[int]:
         best = (row for stay in self._stays for row in stay.best)
-        return [*self._portraits, *best, *map(self._other, self._doubts)]
+        return [*self._portraits, *best, *self._search.unsure_rows()]
 
     def frames(self) -> list[int]:
         return [stay.best[0] for stay in self._stays if self._catalogue.item(stay.best[0]).box]
@@ -82,13 +77,8 @@ class Chapter:
         """All that a first page needs."""
         portraits = list(filter(None, (self._portrait(row, exhibits) for row in self._portraits)))
         own = {"Individual": self.name, "Result": self.result()}
-        if self._entries:
-            unsure = counted(len(self._doubts), "candidate")
-            times = "took part" if self._ranked_by_time() else "took no part"
-            own["Search"] = (
-                f"At least {self._images_seen():,} of {len(self._catalogue):,} images seen; "
-                f"{unsure} left as unsure. Times {times} in the ranking."
-            )
+        if self._search.entries:
+            own["Search"] = self._search.summary()
         yield Facts(own | dict(facts), next(iter(portraits), None))
         if note := self._findings.note(self._rows[0]):
             yield Paragraph(f"Note: {note}")
@@ -96,7 +86,7 @@ class Chapter:
         columns = {"Visit": 10, "Camera": 34, "From": 34, "To": 20, "Length": 19, "Basis": 57}
         yield Table(columns, list(self._visit_rows()))
         if portraits[1:]:
-            yield Figures(portraits[1:], UNSURE_HEIGHT)
+            yield Figures(portraits[1:], FIGURE_HEIGHT)
 
     def details(self, exhibits: Exhibits, *, new_page: bool) -> Iterator[Block]:
         for stay in self._stays:
@@ -108,17 +98,7 @@ class Chapter:
                 {"Sighting": 62, "File": 16, "Why it is taken for this individual": 96}, rows
             )
             new_page = False
-        yield from self._unsure(exhibits)
-        yield Heading(f"What was searched for {self.name}", 3)
-        yield Facts({name: fact for name, fact in self._search().items() if fact})
-        if cameras := list(self._camera_rows()):
-            columns = {
-                "Camera": 34,
-                "Period of its material": 72,
-                "Images": 18,
-                "Judged or passed": 28,
-            }
-            yield Table(columns | {"Visits": 22}, cameras)
+        yield from self._search.blocks(self.name, exhibits)
 
     # The first page
 
@@ -128,7 +108,7 @@ class Chapter:
         if cameras := {visit.camera for visit in visits} - {None}:
             result += f" on {len(cameras):,} of {counted(len(self._route.coverage), 'camera')}"
         if timed:
-            result += f", {_period(timed[0][0], max(end for _, end in timed))}"
+            result += f", {period_text(timed[0][0], max(end for _, end in timed))}"
         endings = (self._ledger.finishes.get(row) for row in self._rows.tolist())
         for finish in filter(None, endings):
             if finish.outcome == "not-found" and not self._ledger.identities.matched[finish.row]:
@@ -152,12 +132,14 @@ class Chapter:
             if end and (not until or end > until):
                 latest = stay
             times = [clock(start), clock(end, start)] if start and end else ["Time not known", ""]
-            yield [str(stay.number), _camera(camera), *times, _length(seconds), basis]
+            yield [str(stay.number), camera_text(camera), *times, _length(seconds), basis]
 
     def _basis(self, rows: Sequence[int]) -> str:
-        accepted = [e for row in rows for e in self._matches(row) if _judge(e).item == row]
+        accepted = [
+            e for row in rows for e in self._findings.matches(row) if judge_of(e).item == row
+        ]
         if not accepted:
-            if any(map(self._matches, rows)):
+            if any(map(self._findings.matches, rows)):
                 return "The search started here"
             ground = self._findings.ground(rows[0])
             who = f" by {', '.join(ground.operators)}" if ground.operators else ""
@@ -174,7 +156,10 @@ class Chapter:
     def _stay(self, number: int, visit: Visit) -> _Stay:
         rows = list(map(self._catalogue.row, visit.keys))
         typical = self._review.typicality(np.array(rows)) if len(rows) > 1 else [0]
-        merits = {row: (bool(self._matches(row)), t) for row, t in zip(rows, typical, strict=True)}
+        merits = {
+            row: (bool(self._findings.matches(row)), t)
+            for row, t in zip(rows, typical, strict=True)
+        }
         best = sorted(rows, key=merits.__getitem__, reverse=True)
         return _Stay(number, visit, rows, best[:MOST_CROPS])
 
@@ -189,7 +174,7 @@ class Chapter:
             said = ", ".join(filter(None, (caption(first), where, into)))
             yield exhibits.frame(first, f"{said} {_cited(exhibits.cite(first))}. The box is added.")
         for row in sorted(stay.best, key=stay.rows.index):
-            yield exhibits.crop(row, caption(row) + "\nJudged" * bool(self._matches(row)))
+            yield exhibits.crop(row, caption(row) + "\nJudged" * bool(self._findings.matches(row)))
 
     def _tracks(self, stay: _Stay) -> Iterator[list[int]]:
         tracks = defaultdict(list)
@@ -212,10 +197,12 @@ class Chapter:
         return [about, files, "\n".join(self._reasons(rows, stay.number))]
 
     def _reasons(self, rows: Sequence[int], visit: int) -> Iterator[str]:
-        matches = {entry.id: entry for row in rows for entry in self._matches(row)}.values()
-        accepted = [entry for entry in matches if _judge(entry).item in rows]
+        matches = {
+            entry.id: entry for row in rows for entry in self._findings.matches(row)
+        }.values()
+        accepted = [entry for entry in matches if judge_of(entry).item in rows]
         for entry in accepted:
-            judge = _judge(entry)
+            judge = judge_of(entry)
             how = (
                 "Accepted as part of a group"
                 if entry.id in self._review.in_groups
@@ -228,7 +215,7 @@ class Chapter:
             ground = self._findings.ground(rows[0])
             when = f", {in_utc(ground.time)}" if ground.time else ""
             yield f"{self._basis(rows)}{when}."
-        elif unjudged := sum(not self._matches(row) for row in rows):
+        elif unjudged := sum(not self._findings.matches(row) for row in rows):
             who = (
                 "Its encounter" if self._ledger.identities.in_encounter[rows[0]] else "The tracker"
             )
@@ -240,123 +227,14 @@ class Chapter:
         number = self._visit_of[row]
         return "another image of this visit" if number == visit else f"visit {number}"
 
-    # The search
-
-    def _unsure(self, exhibits: Exhibits) -> Iterator[Block]:
-        yield Heading("Unsure candidates", 3)
-        if not self._doubts:
-            yield Paragraph("No candidate was marked as unsure.", MUTED)
-            return
-        numbered = {f"U{n}": entry for n, entry in enumerate(self._doubts, start=1)}
-        crops = (exhibits.crop(self._other(entry), name) for name, entry in numbered.items())
-        yield Figures(list(filter(None, crops)), UNSURE_HEIGHT)
-        rows = []
-        for name, entry in numbered.items():
-            item = self._findings.redaction.item(row := self._other(entry))
-            told = _camera(item.camera), moment(item) or item.key, exhibits.cite(row)
-            rows.append([name, *told, f"Unsure, {signed(entry)}"])
-        yield Table({"": 10, "Camera": 34, "Time": 38, "File": 14, "Verdict": 78}, rows)
-        yield Paragraph("These were neither confirmed nor ruled out, and are no visits.", WARNING)
-
-    def _search(self) -> dict[str, str]:
-        if not self._entries:
-            return {"Images seen": "No search for this individual was made in this session."}
-        kinds = Counter(map(_kind, self._verdicts()))
-        in_group = sum(entry.id in self._review.in_groups for entry in self._verdicts())
-        taken_back = sum(_kind(e) is not None for e in self._entries) - kinds.total()
-        taken_back += sum(self._is_own(j.row) or self._is_own(j.item) for j in self._review.undone)
-        filters = Counter(entry.filters or "none recorded" for entry in self._entries)
-        disputes = self._ledger.disputes.values()
-        disputed = sum(self._is_own(d.action.row) for d in disputes)
-        return {
-            "Images seen": f"At least {self._images_seen():,}, the best ranked of "
-            f"{len(self._catalogue):,} in the session. One image stands for a whole track. "
-            "The others may never have been looked at.",
-            "Verdicts": "; ".join(f"{kind}: {n:,}".replace("-", " ") for kind, n in kinds.items()),
-            "Taken back": counted(taken_back, "verdict") * bool(taken_back),
-            "In a group": f"{counted(in_group, 'match was', 'matches were')} accepted as part of "
-            "a group, with one key for several images."
-            if in_group
-            else "No match was accepted as part of a group.",
-            "Filters": "\n".join(
-                f"For {counted(n, 'decision')}: {text}" for text, n in filters.items()
-            ),
-            "Times": "Times took part in the ranking: candidates from a fitting time and camera "
-            "came earlier. So a plausible route is no independent support for these matches."
-            if self._ranked_by_time()
-            else "Times took no part in the ranking.",
-            "Disputed": f"{counted(disputed, 'decision')} by a colleague, not settled"
-            * bool(disputed),
-        }
-
-    def _images_seen(self) -> int:
-        actions = [entry.action for entry in self._entries]
-        depths = [a.looked_at for a in actions if isinstance(a, Finish)]
-        depths += [a.position or 0 for a in actions if isinstance(a, Judge)]
-        return max([len(self._seen()), *depths])
-
-    def _camera_rows(self) -> Iterator[list[str]]:
-        codes, names = self._catalogue.cameras
-        images, seen = (
-            dict(zip(names, np.bincount(some + 1, minlength=len(names) + 1)[1:], strict=True))
-            for some in (codes, codes[self._seen()])
-        )
-        visits = Counter(visit.camera for visit in self._route.visits)
-        for camera, periods in self._route.coverage.items():
-            recorded = [_period(*period) for period in periods[:MOST_PERIODS]]
-            if more := periods[MOST_PERIODS:]:
-                recorded.append(f"and {len(more):,} more, to {clock(more[-1][1])}")
-            counts = (f"{count.get(camera or '', 0):,}" for count in (images, seen))
-            told = "\n".join(recorded) or "Times not known"
-            yield [_camera(camera), told, *counts, f"{visits[camera] or 'None'}"]
-
-    def _seen(self) -> list[int]:
-        actions = [entry.action for entry in self._entries]
-        passed = (row for a in actions if isinstance(a, PassOver) for row in a.items)
-        return list({*passed, *(a.item for a in actions if isinstance(a, Judge))})
-
-    def _ranked_by_time(self) -> bool:
-        return any(entry.by_time for entry in self._entries)
-
-    def _is_own(self, row: int) -> bool:
-        return self._ledger.identities.same(row, self._rows[0])
-
-    def _verdicts(self) -> list[Entry]:
-        return [entry for entry in self._entries if entry.id in self._ledger.rulings]
-
-    def _matches(self, row: int) -> Sequence[Entry]:
-        return self._findings.matches(row)
-
-    def _other(self, entry: Entry) -> int:
-        """The side of a verdict that is outside the identity, or -1."""
-        sides = _judge(entry).item, _judge(entry).row
-        return next((r for r in sides if not self._is_own(r)), -1)
-
-
-def _judge(entry: Entry) -> Judge:
-    assert isinstance(entry.action, Judge)
-    return entry.action
-
-
-def _kind(entry: Entry) -> str | None:
-    return entry.action.kind if isinstance(entry.action, Judge) else None
-
 
 def _cited(number: str) -> str:
     return f"({number})" * bool(number)
 
 
-def _camera(camera: str | None) -> str:
-    return camera_name(camera) if camera else "Camera not known"
-
-
-def _period(start: datetime, end: datetime) -> str:
-    return clock(start) if clock(start) == clock(end) else f"{clock(start)} to {clock(end, start)}"
-
-
 def _where_and_when(visit: Visit) -> str:
-    when = _period(visit.start, visit.end) if visit.start and visit.end else "time not known"
-    return f"{_camera(visit.camera)}, {when}"
+    when = period_text(visit.start, visit.end) if visit.start and visit.end else "time not known"
+    return f"{camera_text(visit.camera)}, {when}"
 
 
 def _length(seconds: float | None) -> str:

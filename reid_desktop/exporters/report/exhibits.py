@@ -1,10 +1,7 @@
 """The pictures of a report, and the numbered list of the files that they come from."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
-from reid_desktop.domain.actions import Entry
-from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.exporters.findings import Findings
 from reid_desktop.exporters.pictures import ImageFile, Pictures
@@ -41,7 +38,7 @@ class Exhibits:
         item = self._findings.redaction.item(row)
         if not item.sha256:
             return ""
-        file = str(item.path or "Pasted picture"), item.sha256
+        file = str(item.path), item.sha256
         return self._sources.setdefault(file, (f"S{len(self._sources) + 1}", row))[0]
 
     def sources(self) -> Table:
@@ -60,24 +57,3 @@ class Exhibits:
             return "Hash is the same"
         path = self._findings.catalogue.item(row).path
         return "FILE HAS CHANGED" if path and path.exists() else "File not found"
-
-
-def clock(time: datetime, after: datetime | None = None) -> str:
-    """Without the date, if that is the same as before."""
-    return (
-        f"{time:%H:%M:%S}" if after and after.date() == time.date() else f"{time:%Y-%m-%d %H:%M:%S}"
-    )
-
-
-def in_utc(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def signed(entry: Entry) -> str:
-    return f"by {entry.operator} on {in_utc(entry.time)}"
-
-
-def moment(item: Item, after: datetime | None = None) -> str:
-    if item.time:
-        return clock(item.time, after)
-    return "" if item.frame is None else f"Frame {item.frame}"
