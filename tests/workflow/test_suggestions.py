@@ -23,7 +23,10 @@ def test_the_overview_counts_and_sorts_numbers_as_numbers(people):
     people.judge("p00c0", ["p00c1", "p01c1"], "match")
     people.rename("p00c0", "Z-10")
     people.rename("p05c2", "z-9")
-    assert people.overview() == [("z-9", "p05c2", 1, 1, ()), ("Z-10", "p00c0", 3, 2, ())]
+    assert people.overview() == [
+        ("z-9", "p05c2", 1, 1, (), False),
+        ("Z-10", "p00c0", 3, 2, (), False),
+    ]
 
 
 def test_a_stranger_comes_first_on_the_contact_sheet(session):
