@@ -21,11 +21,12 @@ from reid_desktop.domain.wording import counted
 @session_argument
 @json_option
 def info(path: Path, as_json: bool) -> None:
-    """Show what a session holds."""
-    with open_session(path, read_only=True) as session:
+    """Show what a session holds, and what is left to do."""
+    with open_session(path, read_only=True) as session, progress_bar() as progress:
         kind = session.workspace.catalogue.kind
         facts = asdict(session.summary()) | {
             "identities": len(session.identities()),
+            **asdict(session.completeness(progress=progress)),
             "cameras": session.cameras(),
             "time_zone": session.time_zone,
             "features": kind and f"{kind.name}, {kind.width} values",
@@ -37,7 +38,7 @@ def info(path: Path, as_json: bool) -> None:
     for name, value in facts.items():
         text = ", ".join(value) if isinstance(value, list) else value
         click.echo(
-            f"{name.replace('_', ' ').capitalize():<15}{'none' if text in ('', None) else text}"
+            f"{name.replace('_', ' ').capitalize():<19}{'none' if text in ('', None) else text}"
         )
 
 

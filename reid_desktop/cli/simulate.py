@@ -29,7 +29,7 @@ def _plan_option(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
     "protocol",
     click.Choice(get_args(Protocol)),
     "The gallery: one image a person; all their images; all but those from the probe's camera; "
-    "or one image a person among distractors.",
+    "or one image a person among distractors. `pool` labels every item by questions.",
 )
 @click.option(
     "--method",
@@ -47,6 +47,7 @@ def _plan_option(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
 @_plan_option("page_size", click.IntRange(1, 1000), "Images on a page.")
 @_plan_option("wrong_matches", click.FloatRange(0, 1), "Share of probes matched to someone else.")
 @_plan_option("no_match", click.FloatRange(0, 1), "Share of probes who are not in the gallery.")
+@_plan_option("missed_toggles", click.FloatRange(0, 1), "In a pool, share of toggles missed.")
 @click.option("--plot", type=Path, help="Also draw the curves in this PNG, SVG or PDF file.")
 @json_option
 def simulate(path: Path, plot: Path | None, as_json: bool, **options: Any) -> None:
@@ -56,6 +57,11 @@ def simulate(path: Path, plot: Path | None, as_json: bool, **options: Any) -> No
     """
     from reid_desktop.simulation import run, table
 
+    if options["protocol"] == "pool":
+        if plot:
+            raise click.ClickException("The pool protocol has no curves to plot.")
+        _simulate_pool(path, Plan(**options), as_json)
+        return
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise click.ClickException(f"Cannot draw {plot}: name a .png, .svg or .pdf file.")
     with open_session(path, read_only=True) as session, progress_bar() as progress:
@@ -68,3 +74,14 @@ def simulate(path: Path, plot: Path | None, as_json: bool, **options: Any) -> No
         from reid_desktop.simulation.plots import save_plots
 
         save_plots(simulation, plot)
+
+
+def _simulate_pool(path: Path, plan: Plan, as_json: bool) -> None:
+    from reid_desktop.simulation.pool import simulate_pool
+
+    with open_session(path, read_only=True) as session, progress_bar() as progress:
+        simulation = simulate_pool(session, plan, progress)
+    if as_json:
+        print_json(simulation)
+    else:
+        click.echo(simulation.as_text())

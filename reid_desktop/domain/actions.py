@@ -98,6 +98,10 @@ class Detach(_Action, frozen=True):
     """The same for imported names. Format 1 has None, and hands all names and notes to `row`."""
 
 
+class Check(_Action, frozen=True):
+    """This item belongs in its identity, however badly it fits."""
+
+
 class Link(_Action, frozen=True):
     """Keep two items together after a split took away what joined them."""
 
@@ -157,6 +161,7 @@ Action = (
     | Hand
     | Detach
     | Link
+    | Check
     | Gather
     | Correction
     | Dispute

@@ -10,6 +10,7 @@ import numpy as np
 from reid_desktop.domain.actions import (
     DIFFERENT,
     BringBack,
+    Check,
     Detach,
     Dispute,
     Entry,
@@ -68,6 +69,7 @@ class Ledger:
         self.rulings: dict[int, Ruling] = {}
         self.finishes: dict[int, Finish] = {}
         self.junk: dict[int, None] = {}
+        self.checked: dict[int, None] = {}
         self.disputes: dict[int, Entry] = {}
         self.applied: dict[int, Entry] = {}
         self._tracks = tracks.codes
@@ -78,6 +80,8 @@ class Ledger:
         self._unsure: defaultdict[int, dict[int, int]] = defaultdict(dict)
         self._passed: dict[int, tuple[tuple[int, tuple[int, ...]], ...]] = {}
         """By probe, each page: how large the probe's identity was then, and the items."""
+        self._passed_pairs: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        """The same both ways round, with how large the smaller identity was."""
 
     def begin_step(self) -> None:
         self._step_starts.append((len(self._trail), len(self._numbered)))
@@ -104,10 +108,11 @@ class Ledger:
             case Retract():
                 self._retract(action.verdict)
             case PassOver():
-                page = len(self.identities.members(action.row)), action.items
-                self._trail.put(self._passed, action.row, (*self._passed.get(action.row, ()), page))
+                self._pass_over(action.row, action.items)
             case BringBack():
-                self._trail.remove(self._passed, action.row)
+                self._bring_back(action.row)
+            case Check():
+                self._trail.put(self.checked, action.row, None)
             case Finish():
                 self._finish(action)
             case Name() | Number() | Note():
@@ -153,8 +158,9 @@ class Ledger:
         found = sorted((self.rulings[id_], far) for id_, far in chain.from_iterable(sides))
         return [far for ruling, far in found if ruling.judge.kind == "strong-negative"]
 
-    def judged_unsure(self, probe: int) -> Ints:
-        return np.fromiter(self._unsure.get(probe, {}).values(), dtype=np.int64)
+    def judged_unsure(self, rows: Ints) -> Ints:
+        others = (self._unsure[row].values() for row in rows.tolist() if row in self._unsure)
+        return np.fromiter(chain.from_iterable(others), dtype=np.int64)
 
     def about(self, row: int) -> list[Ruling]:
         """The verdicts on any item of this row's identity."""
@@ -184,6 +190,28 @@ class Ledger:
         limit = len(self.identities.members(probe)) if before_last_match else np.inf
         pages = (items for known, items in self._passed.get(probe, ()) if known < limit)
         return np.fromiter(chain.from_iterable(pages), dtype=np.int64)
+
+    def passed_with(self, members: Ints) -> tuple[Ints, Mask]:
+        """Who was passed over for this identity, or it for them, and whether that still stands.
+
+        It lapses once the smaller of the two has more than doubled, and shows something new.
+        """
+        labels, size = self.identities.labels, self.identities.size
+        pairs = (self._passed_pairs[row] for row in members.tolist() if row in self._passed_pairs)
+        found = [
+            (other, min(len(members), size(labels[other])) <= 2 * smaller)
+            for pair in pairs
+            for other, smaller in pair.items()
+            if labels[other] != labels[members[0]]
+        ]
+        others, stands = np.array(found, np.int64).reshape(-1, 2).T
+        return others, stands.astype(bool)
+
+    def compared_pairs(self) -> Ints:
+        """(m, 2) rows that were judged different or passed over, both ways round."""
+        judged = ((row, far) for row, side in self._different.items() for far in side.values())
+        passed = ((row, far) for row, side in self._passed_pairs.items() for far in side)
+        return np.fromiter(chain.from_iterable(chain(judged, passed)), np.int64).reshape(-1, 2)
 
     def cuts(self) -> dict[int, list[int]]:
         """The frames at which each track, as it was imported, has been cut."""
@@ -229,6 +257,20 @@ class Ledger:
             side = self._different if judge.kind in DIFFERENT else self._unsure
             self._trail.remove(side[judge.row], id_)
             self._trail.remove(side[judge.item], id_)
+
+    def _pass_over(self, probe: int, items: tuple[int, ...]) -> None:
+        labels, size = self.identities.labels, self.identities.size
+        known = size(labels[probe])
+        self._trail.put(self._passed, probe, (*self._passed.get(probe, ()), (known, items)))
+        for item, label in zip(items, labels[list(items)].tolist(), strict=True):
+            for row, other in (probe, item), (item, probe):
+                self._trail.put(self._passed_pairs[row], other, min(known, size(label)))
+
+    def _bring_back(self, probe: int) -> None:
+        for item in self.passed_over(probe).tolist():
+            self._trail.remove(self._passed_pairs[probe], item)
+            self._trail.remove(self._passed_pairs[item], probe)
+        self._trail.remove(self._passed, probe)
 
     def _finish(self, finish: Finish) -> None:
         self._trail.put(self.finishes, finish.row, finish)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from random import Random
+from typing import NamedTuple
 
 from natsort import natsorted
 
@@ -12,6 +12,7 @@ from reid_desktop.domain.progress import Progress
 from reid_desktop.domain.wording import counted
 from reid_desktop.exporters.findings import Findings, Sighting, Written, remarks
 from reid_desktop.exporters.pictures import Pictures, require_images
+from reid_desktop.exporters.split import Pair, choose_tested
 from reid_desktop.exporters.tables import write_manifest
 
 FOLDERS = {"train": "bounding_box_train", "test": "bounding_box_test", "query": "query"}
@@ -20,9 +21,25 @@ TORCHREID_PEOPLE, TORCHREID_CAMERAS = 1501, 6
 Person = Sequence[Sighting]
 
 
-def write_market(out: Path, findings: Findings, test_share: float, progress: Progress) -> Written:
+class Duplicates(NamedTuple):
+    """Pairs of identities that may be one individual, by their labels, the closest first."""
+
+    likely: Sequence[Pair]
+    possible: Sequence[Pair]
+    """Beyond the likely."""
+
+
+def write_market(
+    out: Path, findings: Findings, test_share: float, duplicates: Duplicates, progress: Progress
+) -> Written:
     people = [person for person in _people(findings) if person]
-    tested = _choose_tested(people, test_share)
+    labels = findings.ledger.identities.labels
+    places = {int(labels[person[0].row]): place for place, person in enumerate(people)}
+    likely, possible = (
+        [(places[a], places[b]) for a, b in pairs if a in places and b in places]
+        for pairs in duplicates
+    )
+    tested = choose_tested(_eligible(people, test_share), test_share, likely, possible)
     sightings = [sighting for person in people for sighting in person]
     cameras = _numbered_cameras(sightings)
     files: dict[int, tuple[str, str]] = {}
@@ -44,7 +61,7 @@ def write_market(out: Path, findings: Findings, test_share: float, progress: Pro
         f"{len(tested):,} of them for testing"
     )
     notes = _notes(len(people), cameras, left_out=len(findings) - len(sightings))
-    return Written(summary, (*pictures.notes(), *notes))
+    return Written(summary, (*pictures.notes(), *notes, *_on_duplicates(likely, tested)))
 
 
 def _people(findings: Findings) -> Iterator[Person]:
@@ -54,18 +71,19 @@ def _people(findings: Findings) -> Iterator[Person]:
         yield [s for s in sightings if s.outcome != "junk" and findings.catalogue.thumbnail(s.row)]
 
 
-def _choose_tested(people: Sequence[Person], share: float) -> set[int]:
+def _eligible(people: Sequence[Person], share: float) -> list[bool]:
     if not 0 < share <= 1:
         raise ReidError(f"The test share must be above 0 and at most 1, not {share}.")
-    eligible = [place for place, person in enumerate(people) if len(_by_camera(person)) > 1]
-    if not eligible:
+    eligible = [len(_by_camera(person)) > 1 for person in people]
+    if not any(eligible):
         raise ReidError("The Market-1501 layout needs an identity that two cameras have seen.")
-    return set(Random(0).sample(eligible, max(1, round(share * len(eligible)))))
+    return eligible
 
 
 def _test_splits(person: Person) -> list[str]:
     """A query from each camera that has an image to spare, or else a single one."""
-    cameras = _by_camera(person)
+    if len(cameras := _by_camera(person)) < 2:
+        return ["test"] * len(person)
     queries = {rows[len(rows) // 2] for rows in cameras if len(rows) > 1} or {cameras[0][0]}
     return ["query" if sighting.row in queries else "test" for sighting in person]
 
@@ -81,6 +99,17 @@ def _by_camera(person: Person) -> list[list[int]]:
 def _numbered_cameras(sightings: Sequence[Sighting]) -> dict[str | None, int]:
     names = natsorted({s.item.camera for s in sightings}, key=lambda name: (not name, name or ""))
     return {name: number for number, name in enumerate(names, start=1)}
+
+
+def _on_duplicates(likely: Sequence[Pair], tested: set[int]) -> Iterator[str]:
+    if likely:
+        parted = sum((first in tested) != (second in tested) for first, second in likely)
+        sides = (
+            f"{parted:,} of them across the split"
+            if parted
+            else "each pair on one side of the split"
+        )
+        yield f"Likely duplicates that remain: {len(likely):,}, {sides}."
 
 
 def _notes(people: int, cameras: Mapping[str | None, int], left_out: int) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Protocol = Literal["single-shot", "multi-shot", "cross-camera", "open-world"]
+Protocol = Literal["single-shot", "multi-shot", "cross-camera", "open-world", "pool"]
 
 METHODS = {
     "l2": "Plain L2",
@@ -31,6 +31,8 @@ class Plan:
     """The share of probes that the operator matches to someone else."""
     no_match: float = 0.0
     """The share of probes whose person is not in the gallery."""
+    missed_toggles: float = 0.0
+    """In a pool, the share of the wrongly ticked or unticked tiles that the operator leaves."""
 
     @property
     def wants_every_sighting(self) -> bool:

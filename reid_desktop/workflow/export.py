@@ -21,7 +21,7 @@ from reid_desktop.exporters.captures import write_captures
 from reid_desktop.exporters.drafts import ExportDraft
 from reid_desktop.exporters.findings import Findings, Written, remarks, tally_visits
 from reid_desktop.exporters.folders import write_folders
-from reid_desktop.exporters.market import write_market
+from reid_desktop.exporters.market import Duplicates, write_market
 from reid_desktop.exporters.mot import write_mot
 from reid_desktop.exporters.occasions import Choice
 from reid_desktop.exporters.photo_catalogue import compose_catalogue
@@ -33,6 +33,7 @@ from reid_desktop.exporters.tables import write_log, write_proposals, write_sigh
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.atomic import require_vacant
+from reid_desktop.workflow.groups.completeness import duplicate_pairs, possibly_one
 from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.reporting import case_of
 from reid_desktop.workflow.review.curation import row_of
@@ -184,7 +185,9 @@ def _folders(request: Request) -> Written:
 
 
 def _market(request: Request) -> Written:
-    return write_market(request.draft, request.findings(), request.test_share, request.progress)
+    findings, snapshot, progress = request.findings(), request.snapshot, request.progress
+    duplicates = Duplicates(duplicate_pairs(snapshot, progress), possibly_one(snapshot))
+    return write_market(request.draft, findings, request.test_share, duplicates, progress)
 
 
 def _mot(request: Request) -> Written:

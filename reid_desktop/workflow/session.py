@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reid_desktop.domain.actions import BringBack, Kind, Outcome, PassOver
+from reid_desktop.domain.actions import BringBack, Check, Kind, Outcome, PassOver
 from reid_desktop.domain.arrays import Arrays, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.hashing import DEFAULT_BITS, DEFAULT_METHOD, HashMethod
@@ -29,6 +29,16 @@ from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import Store
 from reid_desktop.workflow import corrections, erase, indexing, merge, settings, training
+from reid_desktop.workflow.groups import questions
+from reid_desktop.workflow.groups.completeness import (
+    Completeness,
+    Suggestion,
+    completeness,
+    suggestions,
+)
+from reid_desktop.workflow.groups.doubts import Doubt, doubts
+from reid_desktop.workflow.groups.questions import Question
+from reid_desktop.workflow.groups.queue import Only, Queue
 from reid_desktop.workflow.importing.describing import describe_again
 from reid_desktop.workflow.importing.differences import Difference, apply_differences
 from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
@@ -72,6 +82,7 @@ class Session:
         except BaseException:
             store.close()
             raise
+        self._questions: Queue | None = None
 
     @classmethod
     def create(
@@ -105,7 +116,7 @@ class Session:
         return session
 
     def close(self) -> None:
-        workspace, self._open = self._open, None
+        workspace, self._open, self._questions = self._open, None, None
         if workspace:
             workspace.close()
 
@@ -306,6 +317,38 @@ class Session:
         """Who decided what and when, latest first."""
         return list(islice(history.decisions(self.workspace), last))
 
+    # Groups
+
+    def next_question(self, only: Only | None = None) -> Question | None:
+        """What is most useful to ask, or None. It is the same one until something is decided.
+
+        `only` asks about each `unassigned` item in turn, or about the likely `duplicates`.
+        """
+        self._questions = self._questions or Queue(self.workspace)
+        return self._questions.next(only)
+
+    def answer(self, question: Question, same: Keys, *, junk: Keys = (), unsure: Keys = ()) -> None:
+        """A likely candidate that is in none of these is a look-alike; any other is passed over."""
+        questions.answer(self.workspace, question, as_names(same), as_names(junk), as_names(unsure))
+
+    def completeness(self, *, progress: Progress = silent) -> Completeness:
+        return completeness(self.workspace, progress)
+
+    def doubtful(self) -> list[Doubt]:
+        """The images that fit their identity badly, worst first."""
+        return doubts(self.workspace)
+
+    def mark_checked(self, key: str) -> None:
+        """This item belongs in its identity, and so does its track."""
+        with self.workspace.step() as draft:
+            for row in self.workspace.ledger.identities.track_of(self._row(key)).tolist():
+                draft.do(Check(row))
+
+    def move(self, keys: Keys, to: str, *, overrule: bool = False) -> None:
+        """Split these items off their identity, and match them with the item `to`."""
+        with self.workspace.step() as draft:
+            curation.move(draft, self._rows(keys), self._row(to), overrule=overrule)
+
     # Identities
 
     def identities(self) -> dict[str, list[str]]:
@@ -336,9 +379,9 @@ class Session:
         """This item's identity, its least typical item first."""
         return profiles.profile(self.workspace, self._row(key))
 
-    def suggestions(self, top: int = 100) -> list[profiles.Suggestion]:
-        """Pairs of identities that may be one, the most alike first."""
-        return profiles.suggestions(self.workspace, top)
+    def suggestions(self, top: int = 100) -> list[Suggestion]:
+        """Pairs of identities that may be one, the likeliest first."""
+        return suggestions(self.workspace, top)
 
     def most_alike(self, key: str) -> list[profiles.Identity]:
         """The identities that are most like this item's."""
@@ -413,6 +456,7 @@ class Session:
         if (identity is None) == (key is None):
             raise ReidError("To erase, give either an identity or a key.")
         row = curation.row_of(self.workspace, as_name(identity)) if key is None else self._row(key)
+        self._questions = None  # It holds on to the files that are about to go.
         return erase.erase(self.workspace, row, progress)
 
     def verify(self, *, progress: Progress = silent) -> Verification:

@@ -181,7 +181,7 @@ class Workspace(View):
         self.store.require_intact()
 
     @contextmanager
-    def step(self, *, merged: bool = False) -> Iterator["Draft"]:
+    def step(self, *, merged: bool = False, screen: Screen | None = None) -> Iterator["Draft"]:
         """Actions take effect as they are drafted. At the end all are on disk, or none is left."""
         self.require_writable()
         draft = Draft(self)
@@ -189,7 +189,9 @@ class Workspace(View):
         try:
             yield draft
             draft.name_the_nameless()
-            step = Step(tuple(draft.entries), merged, self._screen_opened_by(draft.entries))
+            step = Step(
+                tuple(draft.entries), merged, screen or self._screen_opened_by(draft.entries)
+            )
             self.store.append(step)
         except BaseException:
             self._revert(Step(tuple(draft.entries)))

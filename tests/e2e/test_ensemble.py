@@ -22,8 +22,8 @@ def open_tab(user, tmp_path):
             for person in range(identities):
                 session.judge(f"p{person:02d}c0", f"p{person:02d}c1", "match")
         user.open(session.path)
-        user.press("Ctrl+3")
-        return user.window.tabs.panels[2]
+        user.press("Ctrl+4")
+        return user.window.tabs.panels[3]
 
     return open_with
 
@@ -43,29 +43,16 @@ def test_with_too_few_identities_it_says_how_many_are_needed(open_tab):
     assert not panel.trainer.commands["train"].isEnabled()
 
 
-def test_training_fills_the_queue_and_only_a_key_makes_a_verdict(open_tab, user):
+def test_training_makes_no_verdict_and_says_when_it_is_out_of_date(open_tab, user, ask):
     panel = open_tab(12)
     user.press("T")
     assert "adopted" in words(panel)
     assert "on 12 confirmed identities" in words(panel)
     assert len(user.saved_verdicts()) == 12
-    first = panel.queue.current
-    user.press("M")
-    second = panel.queue.current
-    user.press("X")
-    assert user.saved_verdicts()[12:] == [(*first[:2], "match"), (*second[:2], "strong-negative")]
-    assert first.score >= second.score
+    ask(user.window.bridge, lambda session: session.judge("p20c0", "p20c1", "match"))
     assert "Out of date" in words(panel)
-    user.press("Ctrl+Z", "Ctrl+Z")
-    assert panel.queue.current == first
+    user.press("Ctrl+Z")
     assert "Out of date" not in words(panel)
-
-
-def test_a_quick_second_key_does_not_land_on_the_next_pair(open_tab, user):
-    open_tab(0)
-    user.press("P", "M")
-    user.press("M", pause=0.05)
-    assert len(user.saved_verdicts()) == 1
 
 
 def test_review_goes_on_during_training_which_can_be_cancelled(open_tab, user, qtbot, monkeypatch):
@@ -94,6 +81,6 @@ def test_a_model_starts_a_new_session_from_the_menu(open_tab, user, ask, dialog,
         chooser.focusWidget().setText(str(tmp_path / name))
         chooser.accept()
     user.wait()
-    user.press("Ctrl+3")
+    user.press("Ctrl+4")
     assert user.window.bridge.path.name == "new.reid"
-    assert "Trained in another session" in words(user.window.tabs.panels[2])
+    assert "Trained in another session" in words(user.window.tabs.panels[3])

@@ -29,8 +29,8 @@ def tab(user, settle):
     """Goes to the Hashing tab."""
 
     def go():
-        user.window.tabs.bar.setCurrentIndex(3)
-        panel = user.window.tabs.panels[3]
+        user.window.tabs.bar.setCurrentIndex(4)
+        panel = user.window.tabs.panels[4]
         settle(panel)
         return panel
 

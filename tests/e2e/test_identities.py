@@ -22,7 +22,6 @@ from reid_desktop.gui.identities.dialogs import (
     RenameDialog,
 )
 from reid_desktop.gui.identities.sheet import EnlargedDialog
-from reid_desktop.gui.identities.suggestions import SuggestionsDialog
 from reid_desktop.gui.preferences import LAST_FOLDER
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.results.teamwork import ColleagueDialog, DisagreementsDialog
@@ -156,20 +155,6 @@ def test_merging_shows_both_first_and_any_contradiction(user, tab, dialog, keys,
     assert sorted(shown(tab.sheet.grid)) == sorted(known["Ann"] + known["Cy"])
     user.press("Ctrl+Z")
     assert saved() == known
-
-
-def test_a_doubled_key_decides_one_suggestion(user, tab, dialog, keys, saved, known):
-    user.press("G")
-    queue = dialog(SuggestionsDialog)
-    keys(queue, "M")
-    keys(queue, "M", pause=0.05)
-    assert sorted(map(len, saved().values())) == sorted(
-        [len(known["Ann"] + known["Ann again"]), len(known["Bob"]), len(known["Cy"])]
-    )
-    keys(queue, "Ctrl+Z")
-    assert saved() == known
-    keys(queue, "L")
-    assert user.saved_verdicts()[-1] == (known["Ann"][0], known["Ann again"][0], "look-alike")
 
 
 def test_splitting_stays_with_the_name(user, tab, saved, known):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from reid_desktop.workflow.review import profiles
 from tests.crowds import crowd
 
 
@@ -36,11 +35,9 @@ def test_a_stranger_comes_first_on_the_contact_sheet(session):
     assert session.profile("p02c0").items[0].key == "p07c3"
 
 
-def test_the_halves_of_a_person_are_suggested_first_however_they_are_blocked(halves, monkeypatch):
+def test_the_halves_of_a_person_are_suggested_first(halves):
     found = pairs(halves)
     assert all(first[:3] == second[:3] for first, second in found[:6])
-    monkeypatch.setattr(profiles, "SCORES_AT_ONCE", 100)
-    assert pairs(halves) == found
     assert halves.verdicts() == []
 
 

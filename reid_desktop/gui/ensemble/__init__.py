@@ -1,1 +1,1 @@
-"""The Ensemble tab: training, and the queue of proposals."""
+"""The Ensemble tab."""

@@ -1,15 +1,14 @@
-"""The Ensemble tab: the trainer on the left, and what it proposes on the right."""
+"""The Ensemble tab: training, and how well it did."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QPen, QResizeEvent, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reid_desktop.domain.ensemble import METHODS, MIN_IDENTITIES, MatchingMethod
 from reid_desktop.domain.wording import counted
-from reid_desktop.gui.ensemble.queue import ProposalQueue
 from reid_desktop.gui.results.export import ExportDialog
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.theme import colours
@@ -85,8 +84,6 @@ def _draw_curves(report: TrainingReport, plot: "PlotItem") -> None:
 
 
 class Trainer(QWidget):
-    trained = Signal()
-
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge, self._status = bridge, TrainingStatus(confirmed=0)
@@ -131,7 +128,6 @@ class Trainer(QWidget):
 
     def _announce(self, _: object) -> None:
         self._bridge.said.emit("The ensemble is trained and saved.")
-        self.trained.emit()
 
     def _show(self, status: TrainingStatus) -> None:
         if status.report and status.report != self._status.report:
@@ -177,18 +173,13 @@ def _identities(count: int) -> str:
 class EnsemblePanel(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
-        self.trainer, self.queue = Trainer(bridge), ProposalQueue(bridge)
-        self.setLayout(row((card(self.trainer), 2), (card(self.queue), 3)))
-        self.trainer.trained.connect(self.queue.commands["propose"].trigger)
+        self.trainer = Trainer(bridge)
+        self.setLayout(row(card(self.trainer)))
         bridge.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        self.queue.comparison.close()
-
     def _refresh(self) -> None:
         if self.isVisible():
             self.trainer.refresh()
-            self.queue.refresh()

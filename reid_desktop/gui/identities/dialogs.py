@@ -75,7 +75,7 @@ class ClashDialog(Dialog):
             row(other, STRETCH, self.keep, self.merge),
         )
         other.setFocus()
-        self.pair.judged.connect(self.accept)
+        self.pair.merged.connect(self.accept)
         self.pair.show_pair(key, clash.key)
 
     def _merge(self) -> None:
@@ -85,7 +85,7 @@ class ClashDialog(Dialog):
             if session.name_of(key) != name:
                 session.rename(key, name, distinct=True)
 
-        self.pair.judge("match", then=keep_the_name)
+        self.pair.merge(then=keep_the_name)
 
     def _keep_both(self) -> None:
         key, name = self._key, self._name
@@ -120,7 +120,7 @@ class MergeDialog(Dialog):
         self._key = key
         self.identity_list = IdentityList(bridge, "Identities to merge with")
         self.pair = Pair(bridge)
-        self.merge = button("&Merge", lambda: self.pair.judge("match"), "call-merge", "primary")
+        self.merge = button("&Merge", self.pair.merge, "call-merge", "primary")
         self.merge.setDefault(True)
         choice = card(label("Merge with, most alike first", "muted"), self.identity_list, margin=10)
         choice.setFixedWidth(260)
@@ -131,7 +131,7 @@ class MergeDialog(Dialog):
         self.identity_list.list.typed.connect(self.identity_list.start_search)
         self.identity_list.moved.connect(self._compare)
         self.pair.shown.connect(self._enable)
-        self.pair.judged.connect(self.accept)
+        self.pair.merged.connect(self.accept)
         self.identity_list.setFocus()
         self._enable()
         bridge.read(lambda session: session.most_alike(key), self._offer)

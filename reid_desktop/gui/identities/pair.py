@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from reid_desktop.domain.actions import Kind
 from reid_desktop.domain.verdicts import Contradiction
 from reid_desktop.gui.identities.identity_list import extent
 from reid_desktop.gui.identities.timeline import instant
@@ -42,13 +41,12 @@ class Strip(QWidget):
 class Pair(QWidget):
     shown = Signal()
     """`keys` has changed. It is None while the images are on their way."""
-    judged = Signal()
+    merged = Signal()
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge = bridge
         self.keys: Keys | None = None
-        self.is_one = False
         self.strips = Strip(bridge, "First identity"), Strip(bridge, "Second identity")
         self.setLayout(column(*self.strips))
         self.setMinimumWidth(600)
@@ -58,28 +56,28 @@ class Pair(QWidget):
         self.shown.emit()
         self._bridge.read(partial(_both, (first, second)), self._show)
 
-    def judge(self, kind: Kind, then: Callable[[Session], object] | None = None) -> None:
-        """On the two that are on show. `then` follows on the session's thread."""
+    def merge(self, then: Callable[[Session], object] | None = None) -> None:
+        """The two that are on show. `then` follows on the session's thread."""
         keys, self.keys = self.keys, None
         if keys:
             self.shown.emit()
-            self._judge(keys, kind, then, overrule=False)
+            self._merge(keys, then, overrule=False)
 
-    def _judge(
-        self, keys: Keys, kind: Kind, then: Callable[[Session], object] | None, *, overrule: bool
+    def _merge(
+        self, keys: Keys, then: Callable[[Session], object] | None, *, overrule: bool
     ) -> None:
         def change(session: Session) -> str | None:
-            session.judge(*keys, kind, overrule=overrule)
+            session.judge(*keys, "match", overrule=overrule)
             if then:
                 then(session)
-            return session.name_of(keys[0]) if kind == "match" else None
+            return session.name_of(keys[0])
 
-        self._again = keys, partial(self._judge, keys, kind, then, overrule=True)
+        self._again = keys, partial(self._merge, keys, then, overrule=True)
         self._bridge.call(change, self._done, self._refused)
 
     def _done(self, name: str | None) -> None:
-        self._bridge.said.emit(f"Merged as {name}" if name else "Recorded as look-alikes")
-        self.judged.emit()
+        self._bridge.said.emit(f"Merged as {name}")
+        self.merged.emit()
 
     def _refused(self, error: BaseException) -> None:
         keys, overrule = self._again
@@ -97,7 +95,6 @@ class Pair(QWidget):
             strip.title.setText(name)
             strip.detail.setText(" · ".join(facts))
             strip.grid.show_tiles(Tile(item.key) for item in sorted(profile.items, key=instant))
-        self.is_one = any(item.key == self.keys[1] for item in sides[0][1].items)
         self.shown.emit()
 
 

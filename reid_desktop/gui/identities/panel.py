@@ -19,7 +19,6 @@ from reid_desktop.gui.identities.dialogs import CutDialog, MergeDialog, NoteDial
 from reid_desktop.gui.identities.history import History
 from reid_desktop.gui.identities.identity_list import IdentityList, Wall
 from reid_desktop.gui.identities.sheet import EnlargedDialog, Sheet
-from reid_desktop.gui.identities.suggestions import SuggestionsDialog
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.sources.edit import EditDialog
 from reid_desktop.gui.widgets.actions import Actions, Command
@@ -126,10 +125,6 @@ class IdentitiesPanel(QWidget):
             )
 
         return {
-            "suggest": on_identity(
-                "Suggest merges…", self._suggest, "G", "account-multiple-check-outline",
-                "Go through the pairs of identities that are most alike.", has_others,
-            ),
             "wall": Command(
                 "Wall", self._toggle_wall, ("W",), "view-grid-outline",
                 hint="All identities at a glance. Enter or a double click opens one.",
@@ -190,7 +185,7 @@ class IdentitiesPanel(QWidget):
         self._wall_button = made("wall")
         self._wall_button.setCheckable(True)
         heading = column(row(self.count, STRETCH, self.order), self.tracks, spacing=2)
-        columns.addWidget(card(heading, self.identity_list, self._wall_button, made("suggest")))
+        columns.addWidget(card(heading, self.identity_list, self._wall_button))
         columns.addWidget(card(self._middle))
         columns.addWidget(card(self.history, made("retract")))
         columns.setStretchFactor(1, 1)
@@ -282,9 +277,6 @@ class IdentitiesPanel(QWidget):
     @property
     def _key(self) -> str:
         return self.sheet.grid.current_key() or self._identity.key
-
-    def _suggest(self) -> None:
-        SuggestionsDialog(self.bridge, self).open()
 
     def _rename(self) -> None:
         RenameDialog(self.bridge, self, self._identity.key, self._identity.name).open()

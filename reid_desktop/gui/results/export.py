@@ -39,6 +39,7 @@ from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.gui.widgets.progress import JobProgress
 from reid_desktop.workflow.export import FORMATS, ExportJob, ExportReport, Format
+from reid_desktop.workflow.groups.completeness import Completeness, completeness
 from reid_desktop.workflow.review.profiles import Identity
 
 USUAL_OCCASIONS = ("day", "week", "month", "year")
@@ -156,6 +157,10 @@ class ExportDialog(Dialog):
         self.reveal = button("&Open it", self._reveal, "open-in-new")
         self.start = button("&Export", self._ask_or_start, look="primary")
         self.start.setDefault(True)
+        self.left_to_do = label("Counting what is left to do…", "muted", wrap=True)
+        counting = bridge.query("Counting what is left", completeness, self._show_left_to_do)
+        counting.is_incidental = True
+        self.finished.connect(counting.cancel)
         self._arrange()
         self.formats.currentRowChanged.connect(self._choose_format)
         self.options.ending.currentIndexChanged.connect(self._change_ending)
@@ -171,6 +176,7 @@ class ExportDialog(Dialog):
         formats.setFixedWidth(220)
         self.lay_out(
             (row(formats, (card(self.options), 1)), 1),
+            self.left_to_do,
             row(label("Export to"), (self.target, 1), button("&Browse…", self._browse)),
             self.progress,
             self.outcome,
@@ -178,6 +184,9 @@ class ExportDialog(Dialog):
             row(self.reveal, STRETCH, button("Close", self.reject), self.start),
         )
         self.resize(780, 640)
+
+    def _show_left_to_do(self, counts: Completeness) -> None:
+        self.left_to_do.setText(counts.summary)
 
     def _choose_format(self) -> None:
         self.options.show_format(FORMATS[self.format])

@@ -62,6 +62,8 @@ class Task(QObject):
         super().__init__(parent)
         self.title = title
         self.pauses_review = pauses_review
+        self.is_incidental = False
+        """Whether the window began it unasked, so that it is stopped unasked too."""
         self._cancelled = Event()
         self._stage = ""
         self._reported_at = 0.0

@@ -248,11 +248,11 @@ def as_qimage(image: "Image") -> QImage:
 
 
 class Comparison(QWidget):
-    def __init__(self, bridge: Bridge, second: str = "Selected") -> None:
+    def __init__(self, bridge: Bridge, second: str = "Selected", first: str = "Probe") -> None:
         super().__init__()
         self._bridge = bridge
         self.zoom = Zoom(self)
-        self.probe = ItemView(bridge, "Probe", self.zoom)
+        self.probe = ItemView(bridge, first, self.zoom)
         self.selected = ItemView(bridge, second, self.zoom)
         self._sides = row((self.probe, 1), (self.selected, 1))
         self.setLayout(self._sides)

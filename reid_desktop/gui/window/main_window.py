@@ -49,6 +49,10 @@ class MainWindow(QWidget):
                 self._identities_tab, needs_session=True,
             ),
             Tab(
+                "Groups", "Label a whole pool, and see what is left to do.",
+                self._groups_tab, needs_session=True,
+            ),
+            Tab(
                 "Ensemble", "See how well your verdicts have taught it to match.",
                 self._ensemble_tab, needs_session=True, specialist=True,
             ),
@@ -140,6 +144,11 @@ class MainWindow(QWidget):
         panel.search_requested.connect(self._search)
         panel.report_requested.connect(self._export)
         return panel
+
+    def _groups_tab(self) -> QWidget:
+        from reid_desktop.gui.groups.panel import GroupsPanel
+
+        return GroupsPanel(self.bridge)
 
     def _ensemble_tab(self) -> QWidget:
         from reid_desktop.gui.ensemble.panel import EnsemblePanel
@@ -254,7 +263,8 @@ class MainWindow(QWidget):
             self.manager.close_session()
             then()
 
-        jobs = self.manager.bridge.jobs if self.manager.bridge else []
+        running = self.manager.bridge.jobs if self.manager.bridge else []
+        jobs = [job for job in running if not job.is_incidental]
         if jobs:
             question = f"“{jobs[0].title}” is still running. Your verdicts are saved either way."
             confirm(self, question, "Stop it", stop, danger=True)

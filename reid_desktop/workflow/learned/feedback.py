@@ -40,7 +40,8 @@ class Feedback:
 
     def __init__(self, adaptation: Adaptation) -> None:
         self._adaptation = adaptation
-        self._weights: _Weights | None = None
+        self._weights: dict[str, _Weights] = {}
+        """By the first term: a ranking and a question each have their own."""
         self._transit: tuple[int, Transit] | None = None
         self._verdicts_used = 0
         self._verdicts_between_fits = 1 + int(adaptation.pairs.weights.sum()) // 16
@@ -48,18 +49,20 @@ class Feedback:
     def forget_from(self, number: int) -> None:
         """Note that the verdicts have changed from this one on."""
         if number < self._verdicts_used:
-            self._weights, self._transit, self._verdicts_used = None, None, 0
+            self._weights, self._transit, self._verdicts_used = {}, None, 0
 
     def weights(self, terms: Sequence[Term], log: FeedbackLog, ledger: Ledger) -> Floats:
         """The latest screen is still being read, and does not count."""
         count = _checkpoint(max(len(log.screens) - 1, 0), MOST_SCREENS_BETWEEN_FITS)
-        last, kept = log.done[log.screens[count]] if count else None, self._weights
+        last = log.done[log.screens[count]] if count else None
+        kept = self._weights.get(terms[0].name)
         if not kept or kept.last is not last or kept.terms != terms:
             prior = Prior.of(terms, self._adaptation.density)
             starts = log.screens[max(count - SCREENS, 0) : count + 1]
             with one_thread():
                 values = fit_weights(prior, *examples(terms, log, ledger, starts))
-            kept = self._weights = _Weights(terms, last, values)
+            kept = _Weights(terms, last, values)
+            self._weights = self._weights | {terms[0].name: kept}  # A snapshot has the old one.
             self._verdicts_used = ledger.next_number
         return kept.values
 
@@ -99,6 +102,8 @@ def examples(
     for start, end in pairwise(starts):
         screen = log.done[start].screen
         assert screen
+        if names[0] not in screen.terms:
+            continue
         answers = _answers(screen, log.done[start : min(end, start + STEPS_A_SCREEN)], ledger)
         values = np.frombuffer(screen.evidence, "<f2").reshape(-1, len(screen.terms))[[*answers]]
         if screen.terms != names:  # A term that the screen lacks had nothing to say.

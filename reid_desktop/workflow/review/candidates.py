@@ -197,7 +197,7 @@ def _candidates(
 ) -> tuple[list[Candidate], Ints]:
     identities = view.ledger.identities
     rows, scores = best_of_each(ranker, identities.labels, allowed, top)
-    unsure = set(identities.labels[view.ledger.judged_unsure(probe)].tolist())
+    unsure = set(identities.labels[view.ledger.judged_unsure(np.array([probe]))].tolist())
     columns = rows.tolist(), scores.tolist(), identities.labels[rows].tolist()
     key, size = view.catalogue.key, identities.size
     found = [

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reid_desktop.domain.actions import (
     DIFFERENT,
     Action,
+    Check,
     Detach,
     Dispute,
     Entry,
@@ -109,7 +110,7 @@ class _Merge:
                 return entry.id in ledger.disputes
             case Finish():
                 return ledger.finishes[action.row] is action
-        return isinstance(action, Retract | Link | Gather)
+        return isinstance(action, Retract | Check | Link | Gather)
 
     def _take(self, entry: Entry) -> None:
         match action := entry.action:

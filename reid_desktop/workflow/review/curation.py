@@ -9,7 +9,7 @@ from reid_desktop.domain.holders import Parting, naming, noting
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.values import as_name
 from reid_desktop.domain.verdicts import NameClash
-from reid_desktop.workflow.review.judging import detaching, separate
+from reid_desktop.workflow.review.judging import detaching, judge, separate
 from reid_desktop.workflow.workspace import Draft, View
 
 MAX_NAME = 200
@@ -79,6 +79,14 @@ def remove(draft: Draft, rows: Ints) -> None:
             raise ReidError("To remove items from an identity, choose some, but not all.")
         separate(draft, np.array([row]), heir=int(rest[0]))
         draft.do(Judge(int(rest[0]), row, "look-alike"))
+
+
+def move(draft: Draft, rows: Ints, to: int, *, overrule: bool) -> None:
+    """They leave their identity as in a split, and join that of `to`."""
+    if len(rows) and draft.workspace.ledger.identities.same(rows[0], to):
+        raise ReidError("To move items, choose another identity than their own.")
+    split(draft, rows)
+    judge(draft, to, int(rows[0]), "match", overrule=overrule)
 
 
 def cut_track(draft: Draft, row: int, frame: int | None) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from reid_desktop.domain.actions import (
     BringBack,
+    Check,
     Correct,
     CorrectSource,
     Detach,
@@ -111,6 +112,8 @@ def _wording(entry: Entry) -> tuple[str, str]:  # noqa: C901 (one case an action
             return "cut", f"at frame {action.frame}"
         case Hand():
             return "hand-over", ""
+        case Check():
+            return "check", ""
         case Link():
             return "keep-together", ""
         case Gather():

@@ -37,6 +37,7 @@ def judge(
     overrule: bool,
     position: int | None = None,
     in_group: bool = False,
+    teaches: bool = True,
 ) -> None:
     """A second verdict by the same person on the same pair replaces the first."""
     workspace = draft.workspace
@@ -53,7 +54,8 @@ def judge(
         if not overrule:
             raise conflict
         make_way(draft, probe, item, kind)
-    draft.do(Judge(probe, item, kind, _lesson(workspace, probe, item, kind), position, in_group))
+    lesson = _lesson(workspace, probe, item, kind) if teaches else None
+    draft.do(Judge(probe, item, kind, lesson, position, in_group))
 
 
 def contradiction(view: View, probe: int, item: int, kind: Kind) -> Contradiction | None:

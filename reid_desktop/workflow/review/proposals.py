@@ -1,8 +1,5 @@
 """Automatic mode: proposing matches for all the open probes."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
-
 import numpy as np
 
 from reid_desktop.domain.arrays import Ints
@@ -28,30 +25,6 @@ def propose(view: View, progress: Progress) -> list[list[Proposal]]:
         best = enumerate(zip(rows.tolist(), scores.tolist(), strict=True), start=1)
         found.append([Proposal(key(probe), key(row), at, score) for at, (row, score) in best])
     return sorted(filter(None, found), key=lambda proposals: -proposals[0].score)
-
-
-def waiting(view: View, proposed: Sequence[Sequence[Proposal]], count: int) -> list[Proposal]:
-    """The `count` surest proposals that no verdict has answered, at most one a probe."""
-    ended, found = view.ledger.has_ended(), dict[frozenset[int], Proposal]()
-    for proposals in proposed:
-        if sum(one.score >= proposals[0].score for one in found.values()) >= count:
-            break
-        probe = view.catalogue.find(proposals[0].probe)
-        if probe is not None and not ended[probe]:
-            for item, proposal in islice(_unanswered(view, probe, proposals), 1):
-                # In a pool, two items that propose each other are one question.
-                found.setdefault(frozenset(view.ledger.identities.labels[[probe, item]]), proposal)
-    return sorted(found.values(), key=lambda one: -one.score)[:count]
-
-
-def _unanswered(
-    view: View, probe: int, proposals: Sequence[Proposal]
-) -> Iterator[tuple[int, Proposal]]:
-    allowed = undecided(view, probe)
-    allowed[view.ledger.identities.with_members(view.ledger.judged_unsure(probe))] = False
-    for proposal in proposals:
-        if (item := view.catalogue.find(proposal.item)) is not None and allowed[item]:
-            yield item, proposal
 
 
 def _open_probes(view: View) -> Ints:
