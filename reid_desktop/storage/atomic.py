@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from reid_desktop.domain.errors import ReidError, file_errors
 
@@ -90,12 +90,15 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-@retry(
-    retry=retry_if_exception_type(PermissionError),
-    stop=stop_after_delay(2),
-    wait=wait_fixed(0.05),
-    reraise=True,
-)
 def patiently(call: Callable[..., T], *arguments: object) -> T:
     """Windows refuses a file while a reader, a sync tool or a virus scanner has it open."""
-    return call(*arguments)
+    try:
+        return call(*arguments)
+    except PermissionError:
+        retrying = Retrying(
+            retry=retry_if_exception_type(PermissionError),
+            stop=stop_after_delay(2),
+            wait=wait_fixed(0.05),
+            reraise=True,
+        )
+        return retrying(call, *arguments)

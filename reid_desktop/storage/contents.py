@@ -12,7 +12,7 @@ from reid_desktop.domain.errors import DamagedFile, NeedsRecovery, ReidError
 from reid_desktop.domain.log import Event
 from reid_desktop.storage import migration
 from reid_desktop.storage.array_file import ArrayFile
-from reid_desktop.storage.folder import JOURNAL, RECORD, stamp, unused_files
+from reid_desktop.storage.folder import JOURNAL, RECORD, Watched, unused_files
 from reid_desktop.storage.history import GalleryFile, History, shard_file
 from reid_desktop.storage.journal import FoundJournal
 from reid_desktop.storage.record import Header, Record, history_in
@@ -58,10 +58,10 @@ def read_contents(folder: Path) -> Contents:
 
 
 def _read_undisturbed(folder: Path) -> Contents:
-    before = stamp(folder / RECORD), stamp(folder / JOURNAL)
+    watched = Watched(folder / RECORD), Watched(folder / JOURNAL)
 
     def require_undisturbed() -> None:
-        if (stamp(folder / RECORD), stamp(folder / JOURNAL)) != before:
+        if not all(file.is_unchanged() for file in watched):
             raise _Changing(f"Another program keeps changing {folder}; try again in a moment.")
 
     try:

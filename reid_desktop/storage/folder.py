@@ -22,20 +22,22 @@ RECORD, JOURNAL, SET_ASIDE = "session.h5", "journal", "set-aside"
 _BLANKED = b"Erased by ReID Desktop\n"
 
 
-class Stamp(NamedTuple):
-    """What changes when a file is replaced or written over."""
+class Watched:
+    """Tells whether a file has since been replaced or written over, quickly enough for a click."""
 
-    inode: int
-    size: int
-    modified: int
+    def __init__(self, path: Path) -> None:
+        self._path = os.fspath(path)
+        self._stamp = self._stamp_now()
 
+    def is_unchanged(self) -> bool:
+        return self._stamp_now() == self._stamp
 
-def stamp(path: Path) -> Stamp | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+    def _stamp_now(self) -> tuple[int, int, int] | None:
+        try:
+            status = os.stat(self._path)  # noqa: PTH116 (a Path takes twice as long)
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 class FolderLock:

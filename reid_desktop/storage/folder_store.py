@@ -30,10 +30,10 @@ from reid_desktop.storage.folder import (
     RECORD,
     SET_ASIDE,
     FolderLock,
+    Watched,
     destroy,
     digest_of,
     set_aside,
-    stamp,
     unused_files,
 )
 from reid_desktop.storage.hdf5 import is_hdf5
@@ -46,7 +46,7 @@ from reid_desktop.storage.history import (
     new_id,
     shard_file,
 )
-from reid_desktop.storage.journal import FoundJournal, Journal
+from reid_desktop.storage.journal import FoundJournal, Journal, Replaced
 from reid_desktop.storage.record import Header, Record, history_in, write_record
 from reid_desktop.storage.shard import Shard
 from reid_desktop.storage.stores import Derived, ExportedStore, Staged, Store, unreadable
@@ -133,7 +133,7 @@ class FolderStore(FolderReader):
             contents = read(path)
             super().__init__(path, contents)
             self.read_only, self.given_up = False, contents.given_up
-            self._stamps = {name: stamp(path / name) for name in (RECORD, *self._history.gallery)}
+            self._watched = {n: Watched(path / n) for n in (RECORD, *self._history.shard_files())}
             self._journal: Journal | None = None
             self._is_saved = not self.later_events
             self._settle(contents)
@@ -178,7 +178,7 @@ class FolderStore(FolderReader):
             self.require_intact()
             self._begin_history(record, shards)
             with suppress(ReidError):  # session.h5 decides, and the next change tries again.
-                self._intact_journal()
+                self._put_back_journal()
 
     def _begin_history(self, record: Record, shards: list[Shard]) -> None:
         old, epoch = self._history, record.header.epoch
@@ -193,14 +193,18 @@ class FolderStore(FolderReader):
         )
         self._write_record(record, history)
         self._history, self._journal, self.shards = history, None, shards
+        self._watched = {name: self._watched[name] for name in (RECORD, *names)}
 
     def _write_record(self, record: Record, history: History) -> None:
         write_record(self.path / RECORD, record, history)
-        self.record, self._stamps[RECORD] = record, stamp(self.path / RECORD)
+        self.record, self._watched[RECORD] = record, Watched(self.path / RECORD)
 
     def _log(self, line: Line, then: Callable[[], None] = lambda: None) -> None:
         with self._writing:
-            self._intact_journal().append(line, then)
+            try:
+                (self._journal or self._put_back_journal()).append(line, then)
+            except Replaced:
+                self._put_back_journal().append(line, then)
             self._is_saved = False
 
     # The gallery
@@ -219,7 +223,7 @@ class FolderStore(FolderReader):
             self._log(GalleryFile(name, digest), then=lambda: put_in_place(draft, path))
         finally:
             discard_draft(draft)
-        self._stamps[name] = stamp(path)
+        self._watched[name] = Watched(path)
         return Shard(ArrayFile(path))
 
     def require_space(self, size: int) -> None:
@@ -261,20 +265,25 @@ class FolderStore(FolderReader):
 
     def require_intact(self) -> None:
         with self._writing:
-            self._intact_journal()
-            if stamp(self.path / RECORD) != self._stamps[RECORD]:
+            self._require_journal()
+            changed = {name for name, file in self._watched.items() if not file.is_unchanged()}
+            if RECORD in changed:
                 self._put_back_record()
-            for place, shard in enumerate(self.shards):
-                name = shard_file(self._history.start.epoch, place)
-                if stamp(self.path / name) != self._stamps.get(name):
-                    self._put_back_shard(name, shard)
+            if changed:
+                for name, shard in zip(self._history.shard_files(), self.shards, strict=False):
+                    if name in changed:
+                        self._put_back_shard(name, shard)
 
-    def _intact_journal(self) -> Journal:
-        self._lock.require_in_place()
+    def _require_journal(self) -> None:
+        """A folder that was moved has taken it along."""
         if not self._journal or not self._journal.is_as_written():
-            if not self._accounts_for_journal():
-                self._set_aside(JOURNAL)
-            self._journal = Journal.write(self.path / JOURNAL, self._history)
+            self._put_back_journal()
+
+    def _put_back_journal(self) -> Journal:
+        self._lock.require_in_place()
+        if not self._accounts_for_journal():
+            self._set_aside(JOURNAL)
+        self._journal = Journal.write(self.path / JOURNAL, self._history)
         return self._journal
 
     def _accounts_for_journal(self) -> bool:
@@ -308,7 +317,7 @@ class FolderStore(FolderReader):
             with file_errors("write", path):
                 path.parent.mkdir(exist_ok=True)
             write_arrays(path, shard.arrays)
-        self._stamps[name] = stamp(path)
+        self._watched[name] = Watched(path)
 
     def _set_aside(self, name: str) -> None:
         if (self.path / name).exists():
@@ -324,7 +333,7 @@ class FolderStore(FolderReader):
 
     def sweep(self) -> None:
         with self._writing:
-            self._intact_journal()
+            self._require_journal()
             leftovers = unused_files(self.path, self._history).leftovers
             for file in (*leftovers, *self.path.rglob(UNFINISHED)):
                 destroy(file)

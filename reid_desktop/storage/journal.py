@@ -12,10 +12,10 @@ from typing import Self
 import msgspec
 import xxhash
 
-from reid_desktop.domain.errors import DamagedFile, file_errors
+from reid_desktop.domain.errors import DamagedFile, ReidError, file_errors
 from reid_desktop.domain.log import Event, FeedbackLog, Setting
 from reid_desktop.storage.atomic import patiently, replacing, sync_file
-from reid_desktop.storage.folder import stamp
+from reid_desktop.storage.folder import Watched
 from reid_desktop.storage.history import DerivedFile, GalleryFile, History, Line, Start
 
 _DECODER: msgspec.json.Decoder[Line] = msgspec.json.Decoder(Line)
@@ -104,13 +104,17 @@ class FoundJournal:
             self.events[number] = line
 
 
+class Replaced(ReidError):
+    """The journal on disk is not the one that was written."""
+
+
 class Journal:
     """Writes it. No descriptor stays open, which would follow a file that was replaced."""
 
     def __init__(self, path: Path, history: History) -> None:
         """Carries on a file that holds exactly this history."""
         self._path, self.history = path, history
-        self._stamp = stamp(path)
+        self._file = Watched(path)
         self._last_line = b""
 
     @classmethod
@@ -123,21 +127,14 @@ class Journal:
         return cls(path, history)
 
     def is_as_written(self) -> bool:
-        if not self._stamp or stamp(self._path) != self._stamp:
-            return False
-        # A copy of the same size may arrive within one tick of the file system's clock.
-        with file_errors("read", self._path), patiently(lambda: self._path.open("rb")) as file:
-            file.seek(self._stamp.size - len(self._last_line))
-            return bool(file.read() == self._last_line)
+        return self._file.is_unchanged()
 
     def append(self, line: Line, then: Callable[[], None] = lambda: None) -> None:
         """On disk when this returns. If it or `then` raises, the journal is as it was."""
-        assert self._stamp
-        length = self._stamp.size
         encoded = rest = _encoded(len(self.history.events) + isinstance(line, Event), line)
         with file_errors("save to", self._path):
-            flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
-            descriptor = patiently(os.open, self._path, flags)
+            descriptor = self._open()
+            length = os.lseek(descriptor, 0, os.SEEK_END)
             try:
                 while rest:
                     rest = rest[os.write(descriptor, rest) :]
@@ -149,7 +146,18 @@ class Journal:
             finally:
                 os.close(descriptor)
         self.history.add(line)
-        self._stamp, self._last_line = stamp(self._path), encoded
+        self._file, self._last_line = Watched(self._path), encoded
+
+    def _open(self) -> int:
+        if self.is_as_written():
+            descriptor = patiently(os.open, self._path, os.O_RDWR | getattr(os, "O_BINARY", 0))
+            # A copy of the same size may arrive within one tick of the file system's clock.
+            with suppress(OSError):
+                os.lseek(descriptor, -len(self._last_line), os.SEEK_END)
+                if os.read(descriptor, len(self._last_line)) == self._last_line:
+                    return descriptor
+            os.close(descriptor)
+        raise Replaced(f"{self._path} keeps being replaced by another program; try again.")
 
 
 def _encoded(number: int, line: Line) -> bytes:

@@ -141,6 +141,7 @@ def test_creating_never_replaces_anything(people, tmp_path):
             Session.create(path)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows opens the lock through another call")
 def test_a_folder_that_cannot_be_written_is_refused_but_can_be_read(stored, monkeypatch):
     real_open = os.open
 
