@@ -71,8 +71,8 @@ def _described(
     root: Path, name: str, duration: float | None, created: str | None, options: ImportOptions
 ) -> Footage:
     given: Mapping[str, Any] = options.recordings.get(name, {})
-    if unknown := given.keys() - {"camera", "start"}:
-        raise ReidError(f"A recording has a camera and a start, but no {min(unknown)}.")
+    if not isinstance(given, Mapping) or given.keys() - {"camera", "start"}:
+        raise ReidError(f"For {name}, give a dictionary with its camera, its start or both.")
     folder = name.partition("/")[0] if options.folders == "camera" and "/" in name else None
     camera = label(as_name(given.get("camera") or options.camera or folder))
     start = as_time(given.get("start", options.start), f"Cannot use the start of {name}")

@@ -14,18 +14,21 @@ from reid_desktop import ReidError
 from reid_desktop.features import processes
 from reid_desktop.features.images import decode
 from reid_desktop.features.originals import load_original
-from tests.importers.samples import picture, pictures, video, write
+from tests.importers.blocks import film
+from tests.importers.samples import BLUE, RED, picture, pictures, video, write
 
 # No real file is known to crash a decoder, so each worker is given decoders that do.
 CRASHING_DECODERS = """
 import os
-from reid_desktop.features import images, timeline
+from reid_desktop.features import images, scanning, timeline
 
 def crashing(real, place):
     return lambda *given: os._exit(139) if "fatal" in given[place].name else real(*given)
 
 images.decode = crashing(images.decode, 1)
 timeline.open_container = crashing(timeline.open_container, 0)
+scan = scanning._scan
+scanning._scan = lambda video, part: os._exit(139) if part.period[0] == 12 else scan(video, part)
 """
 
 
@@ -44,6 +47,17 @@ def test_a_file_that_crashes_a_decoder_is_skipped_and_named(session, tmp_path, c
     video(tmp_path / "fatal.mp4", 2)
     with pytest.raises(ReidError, match=r"fatal\.mp4: it crashes the decoder"):
         session.add(write(tmp_path / "fatal.txt", "1,1,1,1,9,9\n"))
+
+
+def test_a_crash_costs_one_segment_which_the_next_import_tries_again(
+    session, tmp_path, crashing_decoders
+):
+    path = film(tmp_path / "a.mp4", [(RED, 1, 24), (BLUE, 10.5, 8)], range(240))
+    report = session.add(path, detector="motion")
+    assert report.skipped == [("2 seconds of a.mp4, from second 12 on", "it crashes the decoder")]
+    assert {item.frame - round(10 * item.timestamp) for item in session.items()} == {1}
+    assert session.add(path, detector="motion").skipped == report.skipped
+    assert len(session.identities()) == 2
 
 
 def test_broken_tags_cost_no_picture_and_raise_no_warning(session, tmp_path):

@@ -171,7 +171,8 @@ class _GalleryJob(Job[T]):
         *,
         again: bool,
     ) -> None:
-        from reid_desktop.workflow.importing.searching import FootageImport, Search
+        from reid_desktop.workflow.importing.recording_search import Search
+        from reid_desktop.workflow.importing.searching import FootageImport
 
         def saved(scans: dict[str, Scan], goes_on: bool) -> None:
             self._scans |= scans
@@ -199,7 +200,9 @@ class _GalleryJob(Job[T]):
             photos = PictureImport(source, replace(recipe, detector=detector), intake, progress)
             photos.run(options.scheduler)
         elif source.items:
-            intake.report.notes.append(f"Photos, which show no motion: {len(source.items):,}.")
+            intake.report.notes.append(
+                f"Photos left out, as they show no motion: {len(source.items):,}."
+            )
 
     def _recipe(self, options: ImportOptions, intake: Intake, items: int) -> Recipe:
         recipe = choose_recipe(options, intake.kind, self._remembered)

@@ -1,198 +1,31 @@
-"""Searching raw recordings: workers look through their segments, and the tracks are formed here."""
+"""Searching raw recordings on all workers, and storing what is found as it comes."""
 
-import io
 import time
-from array import array
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
-from itertools import pairwise
-from pathlib import PurePath
-from typing import NamedTuple
-
-import numpy as np
-from msgspec.structs import replace
-from PIL import Image
 
 from reid_desktop.domain.items import Item, Skipped
 from reid_desktop.domain.progress import Progress
-from reid_desktop.domain.wording import counted
 from reid_desktop.features import workers
-from reid_desktop.features.boxes import as_box
-from reid_desktop.features.detection import Detector
-from reid_desktop.features.extraction import PendingItem, Recipe, SourceImage, check_preset, extract
+from reid_desktop.features.extraction import Recipe, SourceImage, check_preset, extract
 from reid_desktop.features.files import Unreadable, file_sha256
-from reid_desktop.features.scanning import Scanned, Segment, sampling_interval, scan
-from reid_desktop.features.timeline import Timeline, read_timeline
-from reid_desktop.features.tracking import Track, Tracker
-from reid_desktop.importers.footage import from_source
-from reid_desktop.importers.source import Footage, ImportOptions
+from reid_desktop.features.scanning import Scanned, Segment, scan
+from reid_desktop.features.timeline import read_timeline
+from reid_desktop.importers.source import Footage
 from reid_desktop.workflow.importing.extracting import start_workers
-from reid_desktop.workflow.importing.intake import ImportReport, Intake
-from reid_desktop.workflow.importing.known_tracks import KnownBoxes, TrackedRecordings
-from reid_desktop.workflow.importing.pictures import TASK_ITEMS, fingerprint
-from reid_desktop.workflow.scans import Place, Scan
+from reid_desktop.workflow.importing.intake import Intake
+from reid_desktop.workflow.importing.known_tracks import TrackedRecordings
+from reid_desktop.workflow.importing.pictures import TASK_ITEMS
+from reid_desktop.workflow.importing.recording_search import RecordingSearch, Search
+from reid_desktop.workflow.scans import Scan
 
-SEGMENT_SECONDS = (2, 20)
-"""A short recording is cut finer, so that it too keeps every core busy."""
-SEGMENTS = 12
 SAVE_SECONDS = 30
 """The most work that a kill can waste, beside the tracks that are under way."""
 WAITING_CROPS = 512
 _USUAL_BYTES_A_SECOND = 250_000
-
-
-class Search(NamedTuple):
-    detector: Detector | None
-    """None to look for motion."""
-    options: ImportOptions
-
-    @property
-    def label(self) -> str:
-        """For a report: the model's file, and enough of its hash to tell it from any other."""
-        detector = self.detector
-        return f"{detector.path.name} (SHA-256 {detector.sha256[:12]})" if detector else "motion"
-
-    @property
-    def name(self) -> str:
-        detector = self.detector
-        return f"{detector.sha256[:16]} {detector.subject}" if detector else "motion"
-
-
-class _Recording:
-    """One recording on its way from segments to items."""
-
-    def __init__(
-        self,
-        footage: Footage,
-        sha256: str,
-        timeline: Timeline,
-        search: Search,
-        before: Scan,
-        items: list[Item],
-        erased: set[int],
-    ) -> None:
-        self.footage, self.sha256, self.timeline = footage, sha256, timeline
-        self._search, self._before = search, before
-        # What a later search finds belongs to the same source, and shares its corrections.
-        self._source = next((item.source for item in items if item.source), None) or replace(
-            footage.source(search.options.fps),
-            duration=len(timeline.times) / fps
-            if (fps := search.options.fps)
-            else timeline.duration,
-            sha256=sha256,
-            detector=search.label,
-        )
-        rate = self._source.fps or timeline.rate
-        self._pace, interval = timeline.rate / rate, sampling_interval(rate)
-        self._tracker = Tracker(timeline.size, interval, search.options.per_track)
-        others = before.searches - {search.name}
-        self._known = KnownBoxes(sha256, items, erased, loosely=bool(others) or not search.detector)
-        ids = [int(item.track) for item in items if item.track and item.track.isdecimal()]
-        self._last_id = max([before.tracks, *ids])
-        self._places = [before.stopped.get(search.name, Place())]
-        self._timestamps = array("d")
-        """Of the frames since the first of those places."""
-        resumed = self._places[0].timestamp
-        seconds = np.clip(timeline.duration / SEGMENTS, *SEGMENT_SECONDS)
-        self.segments = [
-            Segment(
-                footage.path, (max(start, resumed), stop), interval / self._pace, search.detector
-            )
-            for start, stop in timeline.segments(max(1, round(seconds * timeline.rate)))
-            if stop > resumed
-        ]
-        self.is_finished = False
-        self._tracks_known = self._tracks_erased = self._frames_lost = 0
-        self._failures: dict[str, list[tuple[float, float]]] = {}
-        self._first_failure = np.inf
-
-    @property
-    def scan(self) -> Scan:
-        """What to remember once every crop given out so far is stored."""
-        name, before = self._search.name, self._before
-        stopped = {other: place for other, place in before.stopped.items() if other != name}
-        empty = None if self._last_id else replace(self._source, path="")
-        if self.is_finished and not self._failures:
-            return Scan((*before.finished, name), stopped, self._last_id, empty)
-        since = min(self._tracker.open_since / self._pace, self._first_failure)
-        place = next(place for place in reversed(self._places) if place.timestamp <= since)
-        return Scan(before.finished, stopped | {name: place}, self._last_id, empty)
-
-    def follow(self, period: tuple[float, float], scanned: Scanned) -> list[SourceImage]:
-        """The crops of the tracks that end in this segment, which must be the next."""
-        times, frames_before = self.timeline.times, self._places[-1].frames_before
-        expected = times[slice(*times.searchsorted(period))]
-        self._timestamps.extend(expected if scanned.failure else scanned.timestamps)
-        if scanned.failure:
-            self._failures.setdefault(scanned.failure, []).append(period)
-            self._first_failure = min(self._first_failure, period[0])
-        else:
-            self._frames_lost += len(expected) - len(scanned.timestamps)
-        tracks = []
-        for place, found in scanned.samples.items():
-            frame, now = frames_before + place + 1, scanned.timestamps[place] * self._pace
-            tracks += self._tracker.step(now, [d._replace(frame=frame, time=now) for d in found])
-        is_last = period[1] == np.inf
-        tracks += self._tracker.finish() if is_last else []
-        new = [track for track in tracks if not self._known.cover(track.frames, track.boxes)]
-        self._tracks_known += len(tracks) - len(new)
-        wanted = [track for track in new if not self._known.are_erased(track.frames, track.boxes)]
-        self._tracks_erased += len(new) - len(wanted)
-        crops = [crop for track in wanted for crop in self._crops(track)]
-        self._places.append(Place(period[1], self._places[0].frames_before + len(self._timestamps)))
-        self.is_finished = is_last
-        return crops
-
-    def tell(self, report: ImportReport) -> None:
-        name = self.footage.name
-        for reason, periods in self._failures.items():
-            seconds = sum(min(stop, self.timeline.duration) - start for start, stop in periods)
-            place = f"{seconds:,.0f} seconds of {name}, from second {periods[0][0]:,.0f} on"
-            report.skipped.append(Skipped(place, reason))
-        if self._frames_lost > 0:
-            report.notes.append(f"{name} is damaged: {counted(self._frames_lost, 'frame')} lost.")
-        if self._tracks_known and self._search.name not in self._before.stopped:
-            known = counted(self._tracks_known, "track")
-            report.notes.append(f"{name}: the session had {known} already, from another detector.")
-        if self._tracks_erased:
-            erased = counted(self._tracks_erased, "track")
-            report.notes.append(f"{name}: left out {erased} of people who were erased.")
-        if not self._last_id and not self._failures:
-            report.notes.append(f"Nobody was found in {name}.")
-
-    def _crops(self, track: Track) -> Iterator[SourceImage]:
-        """Each stands for the boxes up to halfway to the next."""
-        self._last_id += 1
-        footage, crops, rows = self.footage, track.crops(), track.every_box().round()
-        rows[:, 3:] -= rows[:, 1:3]
-        first = track.frames[0] - self._places[0].frames_before - 1
-        timestamps = np.array(self._timestamps[first : first + len(rows)], "<f8")
-        source, label = self._source, self._search.label
-        seconds = (rows[:, 0] - 1) / source.fps if source.fps else timestamps
-        places = [crop.frame - track.frames[0] for crop in crops]
-        edges = [0, *((a + b) // 2 + 1 for a, b in pairwise(places)), len(rows)]
-        for crop, place, (start, stop) in zip(crops, places, pairwise(edges), strict=True):
-            own = float(seconds[place])
-            item = Item(
-                key=f"{source.name}/track-{self._last_id}/frame-{crop.frame}",
-                role=self._search.options.role or "both",
-                path=footage.path,
-                sequence=f"{PurePath(source.name).stem}-{self.sha256[:8]}",
-                track=str(self._last_id),
-                frame=crop.frame,
-                box=as_box(crop.box),
-                extra={} if source.detector == label else {"detector": label},
-                sha256=self.sha256,
-                tracker_boxes=rows[start:stop].astype("<i4").tobytes(),
-                timestamp=float(timestamps[place]),
-                tracker_times=timestamps[start:stop].tobytes(),
-                span=(float(seconds[start]) - own, float(seconds[stop - 1]) - own),
-            )
-            pending = PendingItem(0, from_source(item, source), fingerprint(item))
-            yield SourceImage(Image.open(io.BytesIO(crop.jpeg)), [pending])
 
 
 class FootageImport:
@@ -224,7 +57,7 @@ class FootageImport:
         report()
         runs_a_model = bool(self._search.detector)
         with start_workers(self._search.options.scheduler, runs_a_model, report) as (_, bulk):
-            ahead: deque[tuple[_Recording, Segment]] = deque()
+            ahead: deque[tuple[RecordingSearch, Segment]] = deque()
 
             def segments() -> Iterator[Segment]:
                 for recording in filter(None, (self._open(one, report) for one in footage)):
@@ -249,7 +82,7 @@ class FootageImport:
             finally:
                 self._save(goes_on=False)
 
-    def _open(self, footage: Footage, report: Callable[..., None]) -> _Recording | None:
+    def _open(self, footage: Footage, report: Callable[..., None]) -> RecordingSearch | None:
         """None if there is nothing to do in it."""
         outcome = self._intake.report
         try:
@@ -264,21 +97,18 @@ class FootageImport:
             if self._search.name not in before.finished and not (is_motion and before.finished):
                 with workers.local(report) as local:  # The others have segments waiting.
                     timeline = local.decode(footage.path, read_timeline, footage.path)
-                recording = _Recording(
+                recording = RecordingSearch(
                     footage, sha256, timeline, self._search, before, items, self._intake.erased
                 )
-                self._done += (
-                    _seconds(footage) * recording.segments[0].period[0] / timeline.duration
-                )
+                searched = recording.segments[0].period[0] / timeline.duration
+                self._done += searched * _seconds(footage)
                 return recording
         except Unreadable as error:
-            if error.path != footage.path:
-                raise
             outcome.skipped.append(Skipped(footage.name, error.reason))
         self._done += _seconds(footage)
         return None
 
-    def _take(self, recording: _Recording, segment: Segment, scanned: Scanned) -> None:
+    def _take(self, recording: RecordingSearch, segment: Segment, scanned: Scanned) -> None:
         start, stop = segment.period[0], min(segment.period[1], recording.timeline.duration)
         self._waiting += recording.follow(segment.period, scanned)
         self._unsaved[recording.sha256] = recording.scan
