@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from reid_desktop.domain.actions import Correct, CorrectSource, Judge
 from reid_desktop.domain.items import Source
 from reid_desktop.domain.wording import camera_name, counted
@@ -11,6 +13,7 @@ from reid_desktop.exporters.printing.document import Table
 from reid_desktop.exporters.report import Case
 from reid_desktop.exporters.report.search import Review
 from reid_desktop.exporters.report.wording import signed
+from reid_desktop.features.files import is_video
 from reid_desktop.version import __version__
 from reid_desktop.workflow.corrections import SourceSummary, sources
 from reid_desktop.workflow.jobs import Snapshot
@@ -71,13 +74,17 @@ def _tools(snapshot: Snapshot) -> dict[str, str]:
 def _source_rows(
     summaries: Sequence[SourceSummary], snapshot: Snapshot, findings: Findings
 ) -> Iterator[list[str]]:
+    catalogue = snapshot.catalogue
+    firsts = map(catalogue.item, np.unique(catalogue.source_codes, return_index=True)[1].tolist())
+    # Of the videos behind a tracker's boxes, only the items know the hash.
+    hashes = {i.source.name: i.sha256 for i in firsts if i.source and i.path and is_video(i.path)}
     scans = remembered_scans(snapshot.log.settings)
     for summary in summaries:
         source = summary.source
         about = ", ".join(_described(source, scans.get(source.sha256 or "")))
         tracks = counted(summary.tracks, "track") * bool(summary.tracks)
         cells = (
-            [findings.redaction.text(about), source.sha256],
+            [findings.redaction.text(about), source.sha256 or hashes.get(source.name)],
             [summary.camera_text, summary.start_text],
             [counted(summary.items, "image") if summary.items else "Nobody", tracks],
         )

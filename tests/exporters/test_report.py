@@ -87,7 +87,8 @@ def test_corrections_and_sources_out_of_the_search_are_disclosed(wanted, tmp_pat
         "hall (imported with start 2026-04-03 14:10:00), start: 2026-04-03 15:00:00; set by first"
         in text
     )
-    assert text.count("NOT SEARCHED") == 1
+    digest = hashlib.sha256((tmp_path / "footage" / "yard.mp4").read_bytes()).hexdigest()
+    assert re.findall(r"NOT SEARCHED (\w+)", text) == [digest]
 
 
 @pytest.mark.parametrize("uses_times", [True, False])

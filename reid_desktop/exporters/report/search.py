@@ -111,7 +111,8 @@ class Search:
             "Verdicts": "; ".join(f"{kind}: {n:,}".replace("-", " ") for kind, n in kinds.items()),
             "Taken back": counted(taken_back, "verdict") * bool(taken_back),
             "In a group": f"{counted(in_group, 'match was', 'matches were')} accepted as part of "
-            "a group, with one key for several images."
+            "a group, with one key for several images. In the Groups tab the program ticks the "
+            "likely ones beforehand."
             if in_group
             else "No match was accepted as part of a group.",
             "Filters": "\n".join(
