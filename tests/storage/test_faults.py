@@ -23,7 +23,7 @@ FAULTS_EACH = -(-int(os.environ.get("REID_FAULTS", "0")) // len(JOBS)) or len(FA
 # A fork server spares each victim the second that importing takes.
 PROCESSES = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
 if os.name != "nt":
-    PROCESSES.set_forkserver_preload(["tests.storage.victim", "scipy.linalg", "scipy.optimize"])
+    PROCESSES.set_forkserver_preload(["tests.storage.victim", "faiss", "scipy.optimize"])
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def template(tmp_path, job):
         return template_with_pictures(tmp_path)
     with Session.create(tmp_path / "case.reid") as session:
         session.add_features(**crowd(width=16))
-        for person in range(16):
+        for person in {*range(20)} - {16}:
             session.judge(f"p{person:02d}c0", [f"p{person:02d}c1", f"p{person:02d}c2"], "match")
     with Session.open(backup(session.path, tmp_path / "colleague.reid")) as colleague:
         colleague.add_features(np.eye(2, 16), keys=["x", "y"])

@@ -20,8 +20,15 @@ def review(session):
     session.judge("p16c0", ["p16c1", "p16c2"], "match")
 
 
+def answer(session):
+    question = session.next_question("unassigned")
+    keys = [candidate.key for candidate in question.candidates]
+    session.answer(question, same=[key for key in keys if key[:3] == question.about[:3]])
+
+
 JOBS = {
     "review": review,
+    "answer": answer,
     "retract": lambda session: session.retract("p00c0", "p00c1"),
     "import": lambda session: session.add_features(np.eye(5, 16), keys=list("abcde")),
     "train": lambda session: session.train(),
