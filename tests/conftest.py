@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from reid_desktop import Session
 from reid_desktop.cli import main
 from tests.crowds import crowd
+from tests.herds import survey
 from tests.importers.samples import tiny_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -61,3 +63,19 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
     monkeypatch.setattr("reid_desktop.features.downloads.user_data_path", lambda *_, **__: tmp_path)
     return fetch
+
+
+@pytest.fixture(scope="session")
+def _herd(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("herd")
+    catalogue, season = survey(folder, 5)
+    with Session.create(folder / "herd.reid") as session:
+        session.add(catalogue, subject="animals")
+        session.add(season)
+    return session.path
+
+
+@pytest.fixture
+def herd_path(_herd, tmp_path):
+    """Five synthetic animals, N0 to N4, in photos such as `old0left.png` and `new0right.png`."""
+    return shutil.copytree(_herd, tmp_path / "herd.reid")

@@ -45,7 +45,12 @@ def _recordings(
 @click.option("--format", type=click.Choice(_FORMATS), help="If it is not recognised rightly.")
 @click.option("--role", type=click.Choice(["probe", "gallery", "both"]), help="Of all the items.")
 @click.option("--camera", help="Of all the items.")
-@click.option("--folders", type=click.Choice(["identity", "camera"]), help="What subfolders are.")
+@click.option(
+    "--folders", type=click.Choice(["identity", "camera", "encounter"]), help="What subfolders are."
+)
+@click.option(
+    "--encounter-gap", type=float, metavar="MINUTES", help="A longer pause starts a new encounter."
+)
 @click.option(
     "--split",
     "splits",
@@ -78,7 +83,9 @@ def _recordings(
 @click.option("--at", type=float, metavar="SECOND", help="Cut --box from this frame of a video.")
 @click.option("--detector", help="For raw video or whole photos: yolox, detr, motion or a file.")
 @click.option(
-    "--subject", type=click.Choice(["people", "vehicles", "animals"]), help="To look for."
+    "--subject",
+    type=click.Choice(["people", "vehicles", "animals"]),
+    help="What the pictures show. The session remembers it.",
 )
 @click.option(
     "--recording",

@@ -2,12 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-EvidenceKind = Literal["looks", "time", "neighbours"]
+EvidenceKind = Literal["looks", "time", "neighbours", "pattern"]
 
 EVIDENCE: dict[EvidenceKind, str] = {
     "looks": "Looks",
     "time": "Transit times",
     "neighbours": "Neighbours",
+    "pattern": "Markings",
 }
 """Neighbours are chosen by looks and time, so they come after both."""
 

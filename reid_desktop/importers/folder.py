@@ -63,6 +63,7 @@ def read_folder(root: Path, listing: Listing, options: ImportOptions) -> ParsedS
             key=name,
             path=root / name,
             camera=folder if options.folders == "camera" else None,
+            encounter=label(name.rpartition("/")[0]) if options.folders == "encounter" else None,
             identity=identity_named(folder or "") if options.folders == "identity" else None,
         )
 

@@ -32,7 +32,7 @@ Format = Literal[
     "video",
 ]
 BoxFormat = Literal["sizes", "corners", "centres"]
-Folders = Literal["identity", "camera"]
+Folders = Literal["identity", "camera", "encounter"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Split = Literal["query", "test", "train"]
 
@@ -45,6 +45,8 @@ class ImportOptions:
     role: Role | None = None
     camera: str | None = None
     folders: Folders | None = None
+    encounter_gap: float | None = None
+    """Minutes."""
     splits: Sequence[Split] = ()
     box: tuple[int, int, int, int] | None = None
 
@@ -102,6 +104,8 @@ class ImportOptions:
             _check_choice("splits", split, get_args(Split))
         if self.time_zone:
             zone_named(self.time_zone)
+        if self.encounter_gap is not None and not self.encounter_gap > 0:
+            raise ReidError("The option encounter_gap must be above 0 minutes.")
         if self.per_track < 1:
             raise ReidError("The option per_track must be at least 1.")
         if self.fps is not None and not self.fps > 0:

@@ -16,7 +16,7 @@ from reid_desktop.storage.atomic import discard_draft, draft_beside, put_in_plac
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import Shard
 
-Derived = Literal["space", "index", "adaptation"]
+Derived = Literal["space", "index", "adaptation", "patterns"]
 """The parts that can be learned again. An erasure deletes them all."""
 
 

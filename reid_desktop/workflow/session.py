@@ -1,6 +1,7 @@
 """`Session`: the one front through which the window, the commands and programs work."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -28,7 +29,7 @@ from reid_desktop.storage.folder_store import FolderStore, open_store
 from reid_desktop.storage.record import Record
 from reid_desktop.storage.shard import shard_arrays
 from reid_desktop.storage.stores import Store
-from reid_desktop.workflow import corrections, erase, indexing, merge, settings, training
+from reid_desktop.workflow import corrections, erase, indexing, merge, patterns, settings, training
 from reid_desktop.workflow.groups import questions
 from reid_desktop.workflow.groups.completeness import (
     Completeness,
@@ -146,7 +147,7 @@ class Session:
         The report lists how known items differ from it. `update` applies those differences.
         """
         if is_session(Path(source)):
-            with Session.open(source, read_only=True) as other:
+            with Session.open(source, read_only=True) as other, self._matching_markings(progress):
                 return merge.absorb(
                     self.workspace,
                     other.workspace,
@@ -155,9 +156,10 @@ class Session:
                     same_model=options.get("same_model", False),
                 )[0]
         job = ImportJob(self.workspace, Path(source), restore_erased=restore_erased, **options)
-        report = job.complete(progress)
-        if update and report.differences:
-            report.notes += self.apply_differences(report.differences)
+        with self._matching_markings(progress):
+            report = job.complete(progress)
+            if update and report.differences:
+                report.notes += self.apply_differences(report.differences)
         return report
 
     def apply_differences(self, differences: Iterable[Difference]) -> list[str]:
@@ -172,7 +174,8 @@ class Session:
 
         Options are `preset` and `join`, as for `add`, and `use_tiles` for missing originals.
         """
-        describe_again(self.workspace, model, progress, **options)
+        with self._matching_markings(progress):
+            describe_again(self.workspace, model, progress, **options)
 
     def add_features(
         self,
@@ -427,6 +430,10 @@ class Session:
             self.workspace.ledger.identities.track_of(self._row(key))
         )
 
+    def matching_points(self, key: str, other: str) -> list[patterns.PointMatch]:
+        """The spots of two photos' markings that match, the strongest first."""
+        return patterns.matching_points(self.workspace, self._row(key), self._row(other))
+
     def group_encounter(self, keys: Keys) -> None:
         """These show one animal on one occasion. They become one probe, and that is no match."""
         with self.workspace.step() as draft:
@@ -435,7 +442,7 @@ class Session:
     # Teams and trust
 
     def merge(self, other: Path | str, *, progress: Progress = silent) -> MergeReport:
-        with Session.open(other, read_only=True) as colleague:
+        with Session.open(other, read_only=True) as colleague, self._matching_markings(progress):
             return merge.merge(self.workspace, colleague.workspace, progress)
 
     def disagreements(self) -> list[Disagreement]:
@@ -457,7 +464,8 @@ class Session:
             raise ReidError("To erase, give either an identity or a key.")
         row = curation.row_of(self.workspace, as_name(identity)) if key is None else self._row(key)
         self._questions = None  # It holds on to the files that are about to go.
-        return erase.erase(self.workspace, row, progress)
+        with self._matching_markings(progress):
+            return erase.erase(self.workspace, row, progress)
 
     def verify(self, *, progress: Progress = silent) -> Verification:
         return verify(self.workspace, progress)
@@ -498,7 +506,8 @@ class Session:
 
     def train(self, *, progress: Progress = silent) -> TrainingReport:
         """Adapt the ranker to the confirmed identities, and test it on some that are held out."""
-        ensemble = training.TrainingJob(self.workspace).complete(progress).ensemble
+        with self._matching_markings(progress):
+            ensemble = training.TrainingJob(self.workspace).complete(progress).ensemble
         assert ensemble
         return ensemble.report
 
@@ -557,7 +566,8 @@ class Session:
 
     def relink(self, folder: Path | str, *, progress: Progress = silent) -> int:
         """Look for missing originals in this folder. Returns how many items have theirs again."""
-        return settings.relink(self.workspace, Path(folder), progress)
+        with self._matching_markings(progress):
+            return settings.relink(self.workspace, Path(folder), progress)
 
     @property
     def workspace(self) -> Workspace:
@@ -565,6 +575,13 @@ class Session:
         if self._open is None:
             raise ReidError(f"{self.path} has been closed.")
         return self._open
+
+    @contextmanager
+    def _matching_markings(self, progress: Progress) -> Iterator[None]:
+        """Around a call that may bring new photos, or void what was learned from the old."""
+        yield
+        if not self.workspace.has_window and patterns.is_due(self.workspace):
+            patterns.PatternJob(self.workspace).complete(progress)
 
     def _row(self, key: str) -> int:
         return self.workspace.catalogue.row(as_name(key))

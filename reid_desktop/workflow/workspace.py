@@ -52,7 +52,7 @@ class View(ABC):
 
     def scorer(self, *, exact: bool = False) -> Scorer:
         """`exact` scores every item, and not a shortlist."""
-        return self.learned.scorer(self.log, self.ledger, exact=exact)
+        return self.learned.scorer(self.log, self.ledger, self.catalogue, exact=exact)
 
     @property
     def uses_times(self) -> bool:
@@ -65,8 +65,9 @@ class View(ABC):
 
     def model(self) -> Arrays:
         """What another session can start from."""
-        learned = self.learned
-        return model_arrays(self.catalogue.kind, learned.embedding, self.scorer(), learned.ensemble)
+        learned = replace(self.learned, patterns=None)  # It will weigh its own against looks.
+        scorer = learned.scorer(self.log, self.ledger, self.catalogue, exact=False)
+        return model_arrays(self.catalogue.kind, learned.embedding, scorer, learned.ensemble)
 
     def searchable(self) -> Mask:
         """The gallery and whoever has a name, less the sources that are out of the search."""
@@ -95,6 +96,8 @@ class Workspace(View):
     def __init__(self, store: Store, operator: str) -> None:
         self.store, self.path, self.operator = store, store.path, operator
         self.learns = True
+        self.has_window = False
+        """A window matches markings in the background. Without one, each call does so itself."""
         self.shown: Screen | None = None
         """The latest ranking that was handed out for review, until something is decided."""
         self._halfway = False

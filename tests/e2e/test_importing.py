@@ -172,7 +172,7 @@ def test_tab_goes_from_the_source_to_its_options_and_enter_still_imports(user, i
     for _ in range(20):
         QTest.keyClick(shown.focusWidget(), Qt.Key_Tab)
         visited.append(shown.focusWidget().accessibleName())
-    assert visited[2:4] == ["Read as", "Subfolders are"]
+    assert visited[2:5] == ["Pictures show", "Read as", "Subfolders are"]
     assert "Source" in visited
     QTest.keyClick(shown.source.edit, Qt.Key_Return)
     user.wait()

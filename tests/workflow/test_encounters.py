@@ -23,8 +23,7 @@ SURVEY = """path,identity,encounter,side,role
 
 @pytest.fixture
 def survey(session, tmp_path):
-    session.add(write(pictures(tmp_path / "in", 9) / "survey.csv", SURVEY))
-    session.workspace.remember("subject", "animals")
+    session.add(write(pictures(tmp_path / "in", 9) / "survey.csv", SURVEY), subject="animals")
     return session
 
 
@@ -116,3 +115,19 @@ def test_a_colleagues_grouping_is_merged_or_disputed(survey, tmp_path):
         assert (len(ours.encounter("7.jpg")), len(ours.encounter("8.jpg"))) == (3, 1)
         ours.settle(ours.disagreements()[0], accept=True)
         assert (len(ours.encounter("8.jpg")), ours.verdicts()) == (3, [])
+
+
+def test_each_innermost_folder_can_be_an_encounter(session, tmp_path):
+    names = ["May/1/a.jpg", "May/1/b.jpg", "May/2/a.jpg", "loose.jpg", "stray.jpg"]
+    session.add(pictures(tmp_path / "in", names), folders="encounter")
+    assert [len(session.encounter(name)) for name in names] == [2, 2, 1, 1, 1]
+
+
+def test_a_pause_or_another_camera_starts_a_new_encounter(session, tmp_path):
+    times = ["10:00", "10:04", "10:08", "10:14", "10:01", "", ""]
+    rows = (f"{n}.jpg,{'B' if n == 4 else 'A'},2026-05-01 {time}" for n, time in enumerate(times))
+    table = write(pictures(tmp_path / "in", 7) / "t.csv", "\n".join(["path,camera,time", *rows]))
+    report = session.add(table, encounter_gap=5)
+    assert "Grouped by their times: 3 photos into 1 encounter." in report.notes
+    assert session.encounter("1.jpg") == ["0.jpg", "1.jpg", "2.jpg"]
+    assert session.summary().probes == 5

@@ -122,7 +122,8 @@ class ImportDialog(Dialog):
 
     def _start_over(self) -> None:
         """The answers about one source say nothing of another."""
-        self.form, self._asked_about = OptionsForm(self._kind, self._manager), self.source.path
+        bridge, self._asked_about = self._manager.bridge, self.source.path
+        self.form = OptionsForm(self._kind, bridge.subject if bridge else "people", self._manager)
         self.pane.recordings.given.clear()
         self.form.changed.connect(self._look_soon)
         self._scroll.setWidget(self.form)

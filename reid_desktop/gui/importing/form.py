@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from reid_desktop.domain.items import FeatureKind
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.files import VIDEO_SUFFIXES
 from reid_desktop.features.presets import PRESETS
@@ -51,6 +52,7 @@ _ROLES = {
     "Gallery, to be searched": "gallery",
     "Both, matched among themselves": "both",
 }
+_SUBJECTS = {subject.capitalize(): subject for subject in get_args(Subject)}
 _COLUMN = "columns."
 
 
@@ -59,10 +61,18 @@ def _source_fields() -> dict[str, Field]:
     formats = {FORMAT_NAMES[format]: format for format in get_args(Format)}
     videos = f"Videos (*{' *'.join(VIDEO_SUFFIXES)})"
     return {
+        "subject": Choice("Pictures show", _SUBJECTS),
         "format": Choice("Read as", {"Automatic": None, **formats}),
         "folders": Choice(
-            "Subfolders are", {"Just folders": None, "Identities": "identity", "Cameras": "camera"}
+            "Subfolders are",
+            {
+                "Just folders": None,
+                "Identities": "identity",
+                "Cameras": "camera",
+                "Encounters": "encounter",
+            },
         ),
+        "encounter_gap": Amount("Encounter gap, minutes", "Not by time", 10_000),
         "splits": Choice(
             "Parts",
             {"All": None, "Queries and gallery": ("query", "test"), "Training set": ("train",)},
@@ -129,7 +139,7 @@ class OptionsForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self, kind: FeatureKind | None, worker: Worker) -> None:
+    def __init__(self, kind: FeatureKind | None, subject: Subject, worker: Worker) -> None:
         super().__init__()
         self._kind = kind
         self._fitting: set[str] = set()
@@ -141,6 +151,8 @@ class OptionsForm(QWidget):
             for name in FIELDS
         }
         self.fields = _source_fields() | _detector_fields() | model_fields(kind)
+        if isinstance(question := self.fields["subject"], Choice):
+            question.offer(_SUBJECTS, subject)
         self._layout = QFormLayout(self)
         self._layout.setContentsMargins(0, 0, 8, 0)
         for field in self.fields.values():
@@ -194,13 +206,14 @@ class OptionsForm(QWidget):
         self._takes_model = seen.feature_width is None and seen.format != "session"
         self._fitting = set(_FITTING.get(seen.format, ()))
         if seen.format != "session":
-            self._fitting |= {"role", "camera", "time_zone"}
+            self._fitting |= {"role", "camera", "time_zone", "subject"}
         if seen.feature_width is not None:
             self._fitting.discard("boxer")
         if len(seen.classes) > 1 and isinstance(classes := self.fields["classes"], Ticks):
             classes.offer(seen.classes)
             self._fitting.add("classes")
         usual: tuple[str, ...] = ("frame", "track") if seen.format == "mot" else USUAL_FIELDS
+        usual += ("encounter", "side") if self._shows_animals() else ()
         usual += () if {"x", "centre_x", "box"} & seen.columns.keys() else SIZES
         for name in (*usual, *seen.columns, *self._chosen_columns) if seen.headers else ():
             self._offer_headers(_COLUMN + name, seen.headers, seen.columns.get(name))
@@ -233,7 +246,12 @@ class OptionsForm(QWidget):
 
     def _shown(self) -> set[str]:
         detecting = {"detector"} if self._detector() == OWN_FILE else set()
-        return {"format"} | self._fitting | self._asked | self._model_options() | detecting
+        grouping = {"encounter_gap"} if self._shows_animals() else set()
+        always = {"format"} | self._fitting | self._asked
+        return always | self._model_options() | detecting | grouping
+
+    def _shows_animals(self) -> bool:
+        return "subject" in self._fitting and self.fields["subject"].value == "animals"
 
     def _detector(self) -> object:
         return next((self.fields[name].value for name in self._fitting & {"finder", "boxer"}), None)

@@ -39,7 +39,9 @@ class Bridge(Worker):
         self.catalogue = session.workspace.catalogue
         self.thumbnails = Thumbnails(self.catalogue, self)
         self.unsaved = 0
+        self.subject = session.subject
         self._session = session
+        session.workspace.has_window = True
         self._recoveries_told = len(session.recoveries)
         self._note_history()
         self._owner = ThreadPoolExecutor(1, "session")
@@ -97,7 +99,7 @@ class Bridge(Worker):
             try:
                 return change(self._session)
             finally:
-                catalogue = self._session.workspace.catalogue
+                catalogue, self.subject = self._session.workspace.catalogue, self._session.subject
                 self._note_history()
 
         def answer(future: Future[T]) -> None:

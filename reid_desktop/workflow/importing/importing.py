@@ -15,6 +15,7 @@ from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Box, Item, Role, crop_key
 from reid_desktop.domain.names import folded
 from reid_desktop.domain.progress import Progress, silent
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.features.extraction import Recipe
 from reid_desktop.features.files import file_sha256
 from reid_desktop.importers.arrays import checked_features, given_items
@@ -30,6 +31,8 @@ from reid_desktop.workflow.importing.pictures import fingerprint
 from reid_desktop.workflow.importing.recipes import ABOUT_MOTION, choose_detector, choose_recipe
 from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.learned.learner import Refit
+from reid_desktop.workflow.patterns import MOST_PHOTOS
+from reid_desktop.workflow.review.encounters import gather_by_time
 from reid_desktop.workflow.scans import Scan, as_settings, remembered_scans
 from reid_desktop.workflow.settings import set_time_zone, settle_time_zone
 from reid_desktop.workflow.workspace import Workspace
@@ -81,6 +84,7 @@ class _GalleryJob(Job[T]):
         self._remembered: dict[str, Any] = dict(workspace.log.settings.get("import", {}))
         self._to_remember: dict[str, Any] = {}
         self._time_zone: str | None = None
+        self._subject: Subject | None = None
         self._scans: dict[str, Scan] = {}
         self._refit: Refit | None = None
         self._held = ExitStack()
@@ -101,6 +105,8 @@ class _GalleryJob(Job[T]):
             if refit:
                 refit.discard()
         self._remember_scans()
+        if self._subject and len(self._workspace.catalogue):
+            self._workspace.remember("subject", self._subject)
         if self._time_zone:
             set_time_zone(self._workspace, self._time_zone)
         settle_time_zone(self._workspace)
@@ -120,6 +126,7 @@ class _GalleryJob(Job[T]):
             read = replace(read, items=[self._in_known_recording(item) for item in read.items])
         if read.features is not None and (asked.model or asked.detector):
             raise ReidError(f"{source} brings its own features, so it takes no model or detector.")
+        self._subject = asked.subject
         comparison = Comparison(self.snapshot, {*read.columns, *["role"] * bool(asked.role)})
         with self._taking_in(progress, restore_erased=restore_erased) as intake:
             intake.on_known = comparison.compare
@@ -247,6 +254,18 @@ class ImportJob(_GalleryJob[ImportReport]):
 
     def _work(self, progress: Progress) -> ImportReport:
         return self._add(self._source, progress, **self._options)
+
+    def commit(self) -> ImportReport:
+        """Encounters go by times that are known only once the session has taken the photos in."""
+        report, workspace = super().commit(), self._workspace
+        size = len(workspace.catalogue)
+        if gap := self._options.get("encounter_gap"):
+            report.notes.append(
+                gather_by_time(workspace, np.arange(size - report.added, size), gap)
+            )
+        if workspace.subject == "animals" and size > MOST_PHOTOS:
+            report.notes.append(f"Only the first {MOST_PHOTOS:,} photos' markings are matched.")
+        return report
 
 
 class ProbeImportJob(_GalleryJob[str]):

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
+from typing import get_args
 
 from reid_desktop.domain.arrays import Arrays
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.log import FeedbackLog
 from reid_desktop.domain.progress import Progress, silent
-from reid_desktop.learning.evidence.terms import ExtraEvidence, Term
+from reid_desktop.learning.evidence.terms import Term
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.scorer import Scorer
 from reid_desktop.learning.shortlist import Lookup
@@ -24,6 +25,7 @@ from reid_desktop.workflow.learned.ensemble import Ensemble
 from reid_desktop.workflow.learned.feedback import Feedback
 from reid_desktop.workflow.learned.index import StoredIndex
 from reid_desktop.workflow.learned.models import starting_matrix, starting_terms
+from reid_desktop.workflow.learned.patterns import Patterns
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Learned:
     adapted: Adapted | None = None
     """None only while a session is being loaded, as is `feedback`."""
     feedback: Feedback | None = None
-    extras: tuple[ExtraEvidence, ...] = ()
+    patterns: Patterns | None = None
     recent: dict[int, Lookup] = field(default_factory=dict, init=False)
 
     def copy(self) -> "Learned":
@@ -48,12 +50,21 @@ class Learned:
     def to_export(self) -> Arrays:
         """The derived parts that an exported session needs to rank as this one does."""
         assert self.adapted
-        return under("space", self.embedding.arrays) | under("adaptation", self.adapted.arrays)
+        return {
+            **under("space", self.embedding.arrays),
+            **under("adaptation", self.adapted.arrays),
+            **under("patterns", self.patterns.for_ranking() if self.patterns else {}),
+        }
 
-    def scorer(self, log: FeedbackLog, ledger: Ledger, *, exact: bool) -> Scorer:
+    def scorer(
+        self, log: FeedbackLog, ledger: Ledger, catalogue: Catalogue, *, exact: bool
+    ) -> Scorer:
         assert self.adapted is not None
         assert self.feedback
-        terms = (*self.terms, *(extra.term for extra in self.extras))
+        terms, extras = self.terms, []
+        if self.patterns:
+            extras = [self.patterns.evidence(ledger.identities.labels, catalogue.sides)]
+            terms = (*self.patterns.priors(terms), extras[0].term)
         return Scorer(
             self.adapted.adaptation,
             self.metric,
@@ -61,7 +72,7 @@ class Learned:
             self.feedback.weights(terms, log, ledger),
             self.feedback.transit(ledger),
             ledger.identities.matched,
-            self.extras,
+            extras,
             self.index.index if self.index else None,
             exact,
             self.recent,
@@ -138,9 +149,8 @@ class Learner:
         """Serve these items from now on. `record` has this ledger's metric, to spare a replay."""
         store = self._store
         if not len(catalogue):  # Everyone may have been erased, and nothing will replace these.
-            store.drop_derived("space")
-            store.drop_derived("index")
-            store.drop_derived("adaptation")
+            for part in get_args(Derived):
+                store.drop_derived(part)
             self._learned = None
             return
         earlier = self._learned
@@ -163,7 +173,8 @@ class Learner:
         self._catalogue, self._ledger = catalogue, ledger
         adapted = refit.adapted or (earlier.adapted if earlier else self._stored_adaptation())
         ensemble, terms = Ensemble.of(record), starting_terms(record.model)
-        self._learned = Learned(embedding, metric, index, ensemble, terms, adapted)
+        patterns = earlier.patterns if earlier else self._stored_patterns()
+        self._learned = Learned(embedding, metric, index, ensemble, terms, adapted, None, patterns)
         self._stale_from = None if applies else 0
 
     def relearn_from(self, number: int) -> None:
@@ -190,6 +201,11 @@ class Learner:
                 self._learned, ensemble=basis.ensemble, adapted=adapted, feedback=feedback
             )
 
+    def use_patterns(self, draft: Staged) -> None:
+        assert self._learned
+        self._store.keep_derived(draft)
+        self._learned = replace(self._learned, patterns=Patterns(draft.arrays))
+
     def use_index(self, index: StoredIndex | None) -> None:
         """An index that was built before the latest import is first brought up to date."""
         assert self._learned
@@ -211,6 +227,15 @@ class Learner:
 
     def _stored_adaptation(self) -> Adapted | None:
         return Adapted(arrays) if (arrays := self._read("adaptation")) else None
+
+    def _stored_patterns(self) -> Patterns | None:
+        try:
+            arrays = self._store.read_derived("patterns")
+            return Patterns(arrays) if arrays and Patterns(arrays).fits(self._catalogue) else None
+        except ReidError as error:
+            advice = "The window, or the next import, matches the markings again."
+            self._store.recoveries.append(f"{error} {advice}")
+            return None
 
     def _read(self, name: Derived) -> Arrays:
         try:

@@ -1,0 +1,1 @@
+"""Telling individuals apart by their markings, through matched local points."""
