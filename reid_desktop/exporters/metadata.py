@@ -9,7 +9,7 @@ _END_OF_IMAGE, _START_OF_SCAN, _COMMENT, _FIRST_APPLICATION = 0xD9, 0xDA, 0xFE, 
 _JFIF = b"\xff\xe0\x00\x10JFIF\x00"
 """At this length it holds no preview."""
 _COLOUR_SEGMENTS = (b"ICC_PROFILE\x00", b"Adobe")
-_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND", b"gAMA", b"cHRM", b"sRGB", b"iCCP")
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"gAMA", b"cHRM", b"sRGB", b"iCCP")
 
 
 def without_metadata(data: bytes) -> bytes:

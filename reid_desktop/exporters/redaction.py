@@ -1,5 +1,6 @@
 """Keeping locations, camera metadata and this computer's paths out of an export."""
 
+import hashlib
 import posixpath
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -46,6 +47,8 @@ class Redaction:
     def stored_item(self, row: int) -> Item:
         """As imported, for a session file. A label stands for the folder, which `relink` finds."""
         item = self._catalogue.item_as_imported(row)
+        if item.pasted and (bare := self.image(item.pasted)) != item.pasted:
+            item = replace(item, pasted=bare, sha256=hashlib.sha256(bare).hexdigest())
         root, rest = self._split_path(row, self._catalogue.item(row))
         return self._redacted(item, _labelled(root, rest) if root else "")
 

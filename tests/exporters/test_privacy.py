@@ -21,6 +21,7 @@ from reid_desktop.exporters import sensitive
 from reid_desktop.exporters.metadata import without_metadata
 from reid_desktop.exporters.redaction import Redaction
 from reid_desktop.storage.array_file import ArrayFile, write_arrays
+from reid_desktop.workflow.importing.importing import ProbeImportJob
 from tests.crowds import crowd
 
 SECRETS = b"Ranger", b"24.9837", b"31.5839", b"Waterhole", b"jane"
@@ -121,6 +122,14 @@ def test_a_session_file_still_relinks_and_merges(rhinos, reserve, tmp_path, abov
     assert (merged.items, merged.disagreements) == (0, 0)
     assert len(rhinos.confirmed(rhinos.items()[4].key)) == 2
     assert rhinos.note(rhinos.items()[0].key) == note
+
+
+def test_a_pasted_picture_takes_no_metadata_into_the_session_file(case, tmp_path):
+    key = ProbeImportJob(case.workspace, telling_image(9, "png"), None, None).complete()
+    with Session.open(case.export(tmp_path / "out.h5").path, read_only=True) as exported:
+        assert b"Ranger" not in exported.item(key).pasted
+        assert "Thumbnails" not in str(exported.export(tmp_path / "a", "folders", identities=[key]))
+    assert case.merge(tmp_path / "out.h5").items == 0
 
 
 def test_binary_data_in_the_log_is_not_taken_for_a_path(people):
