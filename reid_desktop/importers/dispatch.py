@@ -133,7 +133,11 @@ def _read_table(table: Table, options: ImportOptions) -> ParsedSource:
             return yolo.read_labels(path, [path], options)
         if is_tracker or (not format and mot.looks_like_mot(table)):
             return mot.read_headless(table, options)
-    if format in ("features", None) and (source := read_feature_table(table, options)):
+    if (
+        format in ("features", None)
+        and not is_tracker
+        and (source := read_feature_table(table, options))
+    ):
         return source
     if format == "features":
         raise Unreadable(path, "it holds no table of numbers")

@@ -110,7 +110,7 @@ class Manifest:
     """`roots` are the folders that its paths may start from, if the user names none."""
 
     def __init__(self, columns: Columns, options: ImportOptions, roots: Sequence[Path] = ()):
-        self._columns, self._table = columns, columns.table
+        self._columns, self._table, self._options = columns, columns.table, options
         home = columns.table.path.parent
         roots = [Path(options.images).absolute()] if options.images else [*roots, home]
         self._finder = ImageFinder([*roots, *(r / "images" for r in roots)], columns.sample())
@@ -189,12 +189,22 @@ class Manifest:
             fields.setdefault("encounter", names[0])  # Wildbook has a row for each.
         return [self._item(row, fields | {"path": name}, "") for name in names]
 
+    @cached_property
+    def _first_frame(self) -> int:
+        """What the frames of its videos count from: 1, unless one of them is 0."""
+        if self._options.first_frame is not None:
+            return self._options.first_frame
+        rows = map(self._columns.fields, self._columns.rows())
+        zeros = (fields for fields in rows if fields.get("frame") in ("0", "0.0"))
+        return 0 if any(is_video(Path(fields.get("path", ""))) for fields in zeros) else 1
+
     def _item(self, row: Row, fields: Mapping[str, str], made_up_name: str) -> Item:
         name, path = self._finder.find(fields) if "path" in fields else (made_up_name, None)
         edges = self._boxes.edges(fields)
         box = edges and in_pixels(edges, partial(size_of, path))
         frame = self._table.numerals.whole_number(fields["frame"]) if "frame" in fields else None
         if path and is_video(path):
+            frame = None if frame is None else frame + 1 - self._first_frame
             name = f"{name}#{frame}"
         key = fields.get("key") or crop_key(name, box)
         return self._reader.item(row, fields, key, path=path, frame=frame, box=box)

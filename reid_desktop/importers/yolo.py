@@ -67,7 +67,7 @@ def read_labels(source: Path, files: list[Path], options: ImportOptions) -> Pars
     options = replace(options, box_format="centres", columns={})
     root, images = _images_of(list(labels), options)
     frames = {file: _OF_A_FRAME.fullmatch(file.stem) for file in labels}
-    if images and not options.frames:
+    if images:
         skipped += (Skipped(f.name, "no image has its name") for f in labels if f not in images)
         run = xxhash.xxh32_hexdigest(repr([*labels.values()][:100]).encode())
         about = {file: [name, f"{source.stem}-{run}"] for file, name in images.items()}
@@ -128,8 +128,8 @@ def _images_of(files: list[Path], options: ImportOptions) -> tuple[Path, dict[Pa
 
 def _image_folders(labels: Path, options: ImportOptions) -> list[Path]:
     """A run's own folder comes last, since the pictures there have the boxes drawn in."""
-    if options.images:
-        return [Path(options.images).absolute() / labels.name, Path(options.images).absolute()]
+    if given := options.images or options.frames:
+        return [Path(given).absolute() / labels.name, Path(given).absolute()]
     if labels.parent.name == "labels":
         return [labels.parent.with_name("images") / labels.name]
     return [labels.parent / "images", labels.parent] if labels.name == "labels" else [labels]

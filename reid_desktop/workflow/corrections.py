@@ -82,7 +82,7 @@ def correct_source(draft: Draft, name: str, fields: Mapping[str, Any]) -> None:
         raise ReidError(f"A source has a camera, start, fps and searched, not {min(unknown)!r}.")
     names = [source.name for source in catalogue.sources]
     if name not in names:
-        raise ReidError(f"The session has no source called {name!r}.")
+        raise ReidError(f"The session has no items from a source called {name!r}.")
     code = names.index(name)
     rows = np.flatnonzero(catalogue.source_codes == code)
     row = int(rows[0])

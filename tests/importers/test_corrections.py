@@ -2,10 +2,14 @@
 
 import json
 import shutil
-from datetime import datetime
+import zipfile
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from reid_desktop import ReidError, Session
 from tests.importers.samples import picture, pictures, stored_features, tiny_model, video, write
@@ -241,3 +245,54 @@ def test_describing_again_needs_the_originals_or_leave_to_use_tiles(session, tab
     assert sorted(session.path.rglob("*")) == files
     session.describe_again(model, preset="torchreid", use_tiles=True)
     assert stored_features(session).shape == (4, 8)
+
+
+NOON = datetime(2026, 7, 3, 12)
+cameras, hours = st.sampled_from(["gate", "yard", None]), st.integers(-3, 3)
+moves = st.one_of(
+    st.tuples(st.just("camera"), st.integers(0, 2), cameras),
+    st.tuples(st.just("time"), st.integers(0, 2), hours),
+    st.tuples(st.just("all cameras"), st.none(), cameras),
+    st.tuples(st.just("undo"), st.none(), st.none()),
+)
+
+
+@settings(max_examples=15, phases=[Phase.generate])
+@given(st.lists(moves, max_size=8), hours)
+def test_corrections_agree_with_a_plain_model(tmp_path_factory, moves, offset):
+    with Session.create(tmp_path_factory.mktemp("case") / "a.reid") as session:
+        times = [NOON, "2026-07-03T10:00Z", None]
+        session.add_features(np.eye(3), cameras=["gate", "door", None], times=times)
+        session.time_zone = "Europe/Berlin"
+        session.set_clock_offset("gate", 3600 * offset)
+        standing = []
+        for what, row, value in moves:
+            standing = standing[:-1] if what == "undo" else [*standing, ((what, row), value)]
+            if what == "undo":
+                session.undo()
+            elif what == "all cameras":
+                session.correct_source(session.sources()[0].name, camera=value)
+            else:
+                typed = NOON + timedelta(hours=value) if what == "time" else value
+                session.correct(str(row), **{what: typed})
+        said, catalogue = dict(standing), session.workspace.catalogue
+        for row, (camera, hour) in enumerate([("gate", 12), ("door", 12), (None, None)]):
+            camera = said.get(("camera", row), said.get(("all cameras", None), camera))
+            hour = hour and hour + offset * (camera == "gate")
+            hour = 12 + said["time", row] if ("time", row) in said else hour
+            item, (codes, names) = session.item(str(row)), catalogue.cameras
+            assert (item.camera, item.time and item.time.hour) == (camera, hour)
+            assert [*names, None][codes[row]] == camera
+            assert hour == (None if not item.time else catalogue.time_at(catalogue.times[row]).hour)
+
+
+def test_a_format_1_session_has_a_source_for_each_camera(tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "storage/format-1.zip") as archive:
+        archive.extractall(tmp_path)
+    with Session.open(next(tmp_path.rglob("session.h5")).parent) as session:
+        first, *others = session.sources()
+        assert sorted(one.cameras for one in [first, *others]) == sorted(
+            [c] for c in session.cameras()
+        )
+        session.correct_source(first.name, camera="mended")
+        assert column(session, "camera").count("mended") == first.items

@@ -312,6 +312,13 @@ def test_an_ai_city_scene(session, tmp_path):
     assert seen(session, "camera", "identity") == [("c001", "S01 id 7"), ("c002", "S01 id 7")]
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_manifest_counts_a_videos_frames_from_0_if_it_has_one(session, add, tmp_path, first):
+    video(tmp_path / "v.mp4", 3)
+    add(f"filename,frame\nv.mp4,{first + 2}\nv.mp4,{first}\n")
+    assert seen(session, "frame") == [(3,), (1,)]
+
+
 def test_a_tracker_table_of_several_videos_with_times(session, add, tmp_path):
     video(tmp_path / "in.mp4", 3)
     video(tmp_path / "out.mp4", 4)

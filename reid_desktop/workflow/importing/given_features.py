@@ -9,7 +9,7 @@ import xxhash
 from msgspec.structs import replace
 
 from reid_desktop.domain.errors import ReidError
-from reid_desktop.domain.items import Batch, FeatureKind, Item
+from reid_desktop.domain.items import Batch, FeatureKind, Item, Source
 from reid_desktop.domain.progress import Progress
 from reid_desktop.features import workers
 from reid_desktop.features.extraction import PendingItem, Recipe
@@ -22,6 +22,8 @@ from reid_desktop.workflow.importing.pictures import PictureReader
 
 BATCH_ITEMS = 5000
 BYTES_BESIDE_FEATURES = 1200
+ARRAYS = Source("Features", "features")
+"""Of the items that a program adds with no file."""
 
 
 def import_features(
@@ -38,7 +40,9 @@ def import_features(
     step = min(BATCH_ITEMS, BLOCK_VALUES // width)
     for first in range(0, total, step):
         progress("Adding features", first, total)
-        items = list(source.items[first : first + step])
+        items = [
+            i if i.source else replace(i, source=ARRAYS) for i in source.items[first : first + step]
+        ]
         values = np.array(source.features[first : first + step], dtype, order="C")
         # A key that was made up says nothing, so the row's place stands in for it.
         names = (i.key if source.named else f"{first + n} {i.role}" for n, i in enumerate(items))
