@@ -1,6 +1,7 @@
 import json
 import os
 import socket
+from textwrap import dedent
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from reid_desktop import ReidError
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.features import descriptor, downloads
+from reid_desktop.features.processes import close_idle
 from tests.importers.samples import RED, picture, pictures, stored_features, tiny_model, write
 
 
@@ -81,6 +83,23 @@ def test_importing_opens_no_connection(session, folder, model, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *_: attempts.append(host))
     assert session.add(folder, **model).added == 7
     assert attempts == []
+
+
+def test_the_workers_open_no_connection_either(session, folder, model, monkeypatch, tmp_path):
+    # Workers get this process's import path, so each runs the hook as it starts.
+    hook = """
+        import pathlib, sys
+        log = pathlib.Path(__file__).with_name("events").open("a", buffering=1)
+        print("started", file=log)
+        watched = ("socket.connect", "socket.getaddrinfo")
+        sys.addaudithook(lambda event, _: event in watched and print(event, file=log))
+    """
+    write(tmp_path / "hook" / "sitecustomize.py", dedent(hook))
+    monkeypatch.syspath_prepend(tmp_path / "hook")
+    close_idle()
+    assert session.add(folder, **model).added == 7
+    close_idle()
+    assert set((tmp_path / "hook" / "events").read_text().split()) == {"started"}
 
 
 def test_a_downloaded_model_is_used_by_name(run, hub, tmp_path, folder):
