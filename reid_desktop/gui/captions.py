@@ -92,6 +92,8 @@ def period(since: datetime | None, until: datetime | None) -> str:
 def two_lines(item: "Item") -> tuple[str, str]:
     """Under a large picture, where a date and time need a line to themselves."""
     camera, name = item.camera and camera_name(item.camera), short_name(item.key)
+    if item.side:
+        name = f"{item.side.capitalize()} side · {name}"
     if item.time:
         return moment(item), " · ".join(filter(None, (camera, name)))
     return " · ".join(filter(None, (camera, moment(item)))), name

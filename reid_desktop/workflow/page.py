@@ -25,6 +25,7 @@ Bound = datetime | timedelta | None
 """A time, a distance from the times of the probe and its confirmed sightings, or no limit."""
 
 _NO_TIME = "The time filter is off until the probe, or one of its matches, has a time."
+_ONLY_ONE = "Only the name that you typed is shown, unless it is settled. Esc shows everyone."
 _NO_CAMERA = "The camera filter is off until the probe, or one of its matches, has a camera."
 
 
@@ -63,9 +64,16 @@ class Scope:
     period: Period = ANY_TIME
     extra: frozenset[tuple[str, str]] = frozenset()
     """Columns with a text that they must have; any one, where a column has several."""
+    named_only: bool = False
+    only: tuple[str, str] | None = None
+    """A probe, and an item of the one identity to compare it with, whatever the other filters."""
 
     def filters(self, view: View, probe: int) -> tuple[dict[str, Any], str]:
         """As `Session.rank` takes them, and why any that depends on the probe cannot apply."""
+        if self.only:
+            asked_for, item = map(view.catalogue.find, self.only)
+            if item is not None and asked_for in view.ledger.identities.track_of(probe).tolist():
+                return {"called": self.only[1]}, _ONLY_ONE
         since, until, cameras = self.period.since, self.period.until, self.cameras or None
         problems = []
         if isinstance(since, timedelta) or isinstance(until, timedelta):
@@ -83,7 +91,7 @@ class Scope:
             if any(of == column for of, _ in self.extra)
         }
         filters = {"cameras": cameras, "since": since, "until": until, "extra": extra}
-        return filters, " ".join(problems)
+        return filters | {"named_only": self.named_only}, " ".join(problems)
 
 
 def _around(
@@ -113,6 +121,8 @@ class Page:
     """The rest of the probe's identity, but for its `track`."""
     track: list[str]
     """The rest of the probe's own track, which nobody has confirmed."""
+    next_photo: str | None
+    """In turn, among those of the probe's encounter that are not junk."""
     verdicts: dict[str, Verdict]
     """By the key of the item that was judged, oldest first."""
     passed_over: int
@@ -171,11 +181,19 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
         total=count_candidates(workspace, row, Filters(**filters)),
         confirmed=[key for key in own if key not in tracked],
         track=[key for key in track if key != probe],
+        next_photo=_next_photo(workspace, row),
         verdicts={_judged(v, probe, members): v for v in session.verdicts(about=probe)},
         passed_over=len(np.unique(workspace.ledger.passed_over(row))),
         likely_missed=workspace.catalogue.keys(likely_missed(workspace, row)),
         is_first=not workspace.log.done,
     )
+
+
+def _next_photo(view: View, probe: int) -> str | None:
+    identities = view.ledger.identities
+    rows = identities.track_of(probe).tolist() if identities.in_encounter[probe] else []
+    others = [row for row in rows if row != probe and row not in view.ledger.junk]
+    return view.catalogue.key(min(others, key=lambda row: (row < probe, row))) if others else None
 
 
 def _judged(verdict: Verdict, probe: str, own: set[str]) -> str:

@@ -40,6 +40,7 @@ from reid_desktop.workflow.groups.completeness import (
 from reid_desktop.workflow.groups.doubts import Doubt, doubts
 from reid_desktop.workflow.groups.questions import Question
 from reid_desktop.workflow.groups.queue import Only, Queue
+from reid_desktop.workflow.importing.boxes import BoxJob
 from reid_desktop.workflow.importing.describing import describe_again
 from reid_desktop.workflow.importing.differences import Difference, apply_differences
 from reid_desktop.workflow.importing.importing import ArrayImportJob, ImportJob
@@ -199,6 +200,16 @@ class Session:
             **columns,
         )
         return job.complete(progress)
+
+    def add_box(self, key: str, box: tuple[int, int, int, int]) -> str:
+        """Add another animal in this item's photo, as a probe. Returns its key."""
+        with self._matching_markings(silent):
+            return BoxJob(self.workspace, key, box, corrects=False).complete()
+
+    def correct_box(self, key: str, box: tuple[int, int, int, int]) -> str:
+        """Returns the key of the crop that takes this item's place."""
+        with self._matching_markings(silent):
+            return BoxJob(self.workspace, key, box, corrects=True).complete()
 
     def items(self, role: Role | None = None) -> Items:
         """In import order. Items whose role is `both` count as probes and as gallery."""

@@ -32,6 +32,7 @@ def probe_rows(view: View) -> Ints:
     cut = catalogue.tracks.codes[regrouped]
     regrouped |= np.isin(catalogue.tracks.codes, cut[cut >= 0])
     rows = np.flatnonzero(regrouped & catalogue.is_probe)
+    rows = rows[np.argsort(np.isin(rows, list(view.ledger.junk)), kind="stable")]
     leads = catalogue.leads_probe & ~regrouped
     leads[rows[np.unique(parts[rows], return_index=True)[1]]] = True
     return np.flatnonzero(leads)

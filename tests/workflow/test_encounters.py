@@ -131,3 +131,30 @@ def test_a_pause_or_another_camera_starts_a_new_encounter(session, tmp_path):
     assert "Grouped by their times: 3 photos into 1 encounter." in report.notes
     assert session.encounter("1.jpg") == ["0.jpg", "1.jpg", "2.jpg"]
     assert session.summary().probes == 5
+
+
+def test_a_corrected_box_takes_the_photos_place_with_its_name_and_corrections(survey):
+    survey.correct("2.jpg", camera="Pool")
+    crop = survey.correct_box("2.jpg", (2, 4, 20, 40))
+    assert (crop, survey.name_of(crop)) == ("2.jpg@2,4,20,40", "N012")
+    assert (survey.item(crop).camera, survey.item(crop).side) == ("Pool", "right")
+    assert shown(survey, "4.jpg") == {"1.jpg", crop, "8.jpg"}
+    again = survey.correct_box(crop, (0, 0, 10, 10))
+    assert survey.correct_box(again, (2, 4, 20, 40)) == crop
+    assert shown(survey, "4.jpg") == {"1.jpg", crop, "8.jpg"}
+
+
+def test_a_probe_with_a_corrected_box_is_still_one_open_probe(survey):
+    crop = survey.correct_box("7.jpg", (2, 4, 20, 40))
+    assert (survey.summary().probes, survey.summary().finished) == (4, 0)
+    survey.finish(crop, "new")
+    assert (survey.outcome("7.jpg"), survey.summary().finished) == ("junk", 1)
+
+
+def test_several_animals_in_one_photo_are_probes_that_cannot_be_one(survey):
+    upper, lower = (survey.add_box("0.jpg", (0, top, 30, 30)) for top in (0, 32))
+    assert (survey.name_of(upper), survey.item(upper).role) == (None, "probe")
+    with pytest.raises(ReidError, match="side by side"):
+        survey.group_encounter([upper, lower])
+    with pytest.raises(ReidError, match="no pixel inside"):
+        survey.add_box("0.jpg", (500, 0, 30, 30))

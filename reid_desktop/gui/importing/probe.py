@@ -58,12 +58,18 @@ class BoxCanvas(QWidget):
         self._pixmap = QPixmap.fromImage(image)
         self._area = QRect()
         self._pressed_at = QPointF()
+        self.outlines: list[Box] = []
+        """Boxes that are there already."""
 
     @property
     def box(self) -> Box | None:
         """In the picture's own pixels. None stands for all of it."""
         area = self._area
         return None if area.isEmpty() else Box(area.x(), area.y(), area.width(), area.height())
+
+    @box.setter
+    def box(self, box: Box | None) -> None:
+        self._set(QRect(*box) if box else QRect())
 
     def show_image(self, image: QImage) -> None:
         self._pixmap = QPixmap.fromImage(image)
@@ -109,6 +115,9 @@ class BoxCanvas(QWidget):
             painter.fillRect(self.rect(), colours.sunken)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawPixmap(whole, self._pixmap, self._pixmap.rect())
+            painter.setPen(QPen(Qt.GlobalColor.yellow, 2))
+            for outline in self.outlines:
+                painter.drawRect(self.to_screen().mapRect(QRectF(*outline)))
             if self.box:
                 area, outside = self.to_screen().mapRect(self._area.toRectF()), QPainterPath()
                 outside.addRect(whole)

@@ -7,11 +7,12 @@ from functools import partial
 
 from natsort import natsorted
 from PySide6.QtCore import QDateTime, Qt, QTimeZone, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDateTimeEdit, QFormLayout, QMenu, QWidget
 
 from reid_desktop.domain.wording import counted
 from reid_desktop.gui.session.bridge import Bridge
-from reid_desktop.gui.widgets.basic import Dialog, literal, menu_button, row
+from reid_desktop.gui.widgets.basic import Dialog, button, literal, menu_button, row
 from reid_desktop.workflow.page import ANY_TIME, Period, Scope
 from reid_desktop.workflow.session import Session
 
@@ -45,7 +46,12 @@ class FilterBar(QWidget):
         self.column_menu.aboutToShow.connect(self._list_columns)
         self._columns = menu_button("Extra columns", self.column_menu, "table-column")
         self._columns.setToolTip("Filter by an extra column, or show one on the tiles")
-        self.setLayout(row(self._cameras, self._period, self._columns, spacing=6))
+        self.named_only = QAction("&Named individuals only", self, checkable=True)
+        self.named_only.triggered.connect(self._keep_to_named)
+        self._named = button("Named only", self.named_only.trigger, "tag-outline")
+        self._named.setToolTip("Keeps photos that have no name yet out of the grid")
+        self._named.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(row(self._named, self._cameras, self._period, self._columns, spacing=6))
         self._describe()
         bridge.items_changed.connect(self._survey)
         self._survey()
@@ -53,11 +59,23 @@ class FilterBar(QWidget):
     def clear(self) -> None:
         self.choose(Scope())
 
+    def compare_with(self, probe: str, key: str) -> None:
+        """For this probe, show only the identity of that key."""
+        self.choose(replace(self._scope, only=(probe, key)))
+
+    def stop_comparing(self) -> None:
+        if self._scope.only:
+            self.choose(replace(self._scope, only=None))
+
+    def _keep_to_named(self, is_on: bool) -> None:
+        self.choose(replace(self._scope, named_only=is_on))
+
     def _survey(self) -> None:
         self._bridge.read(Session.time_range, self._offer)
 
     def _offer(self, times: TimeRange | None) -> None:
         self._times = times
+        self._named.setVisible(self._bridge.subject == "animals")
         self.camera_menu.setEnabled(bool(self._bridge.catalogue.cameras_in_use))
         self.time_menu.setEnabled(bool(times))
         self.column_menu.setEnabled(bool(self._bridge.catalogue.extra_columns))
@@ -135,6 +153,8 @@ class FilterBar(QWidget):
         self._cameras.setText(text)
         self._period.setText(period.name.removesuffix(" of the probe"))
         _light_up(self._cameras, bool(cameras) or self._scope.elsewhere)
+        self.named_only.setChecked(self._scope.named_only)
+        _light_up(self._named, self._scope.named_only)
         _light_up(self._period, period != ANY_TIME)
         self._columns.setText(literal(", ".join(sorted(t for _, t in self._scope.extra))[:12]))
         _light_up(self._columns, bool(self._scope.extra))

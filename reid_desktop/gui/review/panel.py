@@ -12,6 +12,7 @@ from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.verdicts import Contradiction, Decision
 from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICT_KEYS, VERDICTS
 from reid_desktop.gui.identities.dialogs import RenameDialog
+from reid_desktop.gui.review.animals import AnimalTools, PatternUpkeep
 from reid_desktop.gui.review.candidates import CandidateBar, NoProbeView, Notice
 from reid_desktop.gui.review.learning import LearningPlot
 from reid_desktop.gui.review.probes import ProbeList
@@ -30,7 +31,7 @@ from reid_desktop.workflow.page import Page
 from reid_desktop.workflow.review.history import match_ranks
 
 PROGRESS_DELAY_MS = 150
-REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen")
+REVIEW_STEPS = (*VERDICTS, "pass-over", "bring-back", "finish", "reopen", "encounter")
 TOO_SOON = "The images had only just changed, so that key was ignored."
 OUTCOME_KEYS: dict[Outcome, tuple[str, str]] = {
     "matched": ("", "It has confirmed images."),
@@ -53,6 +54,10 @@ TILE_MENU = [
     "correct",
 ]
 FINISH_MENU = [*OUTCOMES, "-", "name", "correct_probe", "reopen"]
+ANIMAL_BUTTONS = {
+    "side": "Side", "other_photo": "Other", "points": "Points", "box": "Box", "adjust": "Adjust",
+    "compare_with": "Name",
+}  # fmt: skip
 WIDE_ASPECT = 0.8
 FOR_UPRIGHT_ITEMS = [1500, 3100, 5400]
 FOR_WIDE_ITEMS = [1500, 4100, 4400]
@@ -73,7 +78,11 @@ class ReviewPanel(QWidget):
         self.grid = self.candidates.grid
         self.reviewer = Reviewer(bridge, self, self.grid.capacity)
         self.selection = Selection(self.grid, self.judged.grid, self.group.grid)
+        self.animals = AnimalTools(bridge, self, self.reviewer, self.selection, self.comparison)
+        self.markings = PatternUpkeep(bridge, self)
         self.commands = Actions(self, **self._commands())
+        self.animal_menu = self.commands.fill(KeyMenu("&Animals", self), self.animals.commands())
+        self._animal_bar = QWidget()
         self.notice = Notice(self.commands.button("bring_back", "flat", "Bring back"))
         self.tile_menu = self.commands.fill(KeyMenu(self), TILE_MENU)
         self.finish_menu = self.commands.fill(KeyMenu("&Finish as", self), FINISH_MENU)
@@ -91,6 +100,7 @@ class ReviewPanel(QWidget):
     def _commands(self) -> dict[str, Command]:
         """They are in the window's menus too, so they must be off while the tab is out of sight."""
         commands = self._verdict_commands() | self._probe_commands() | self._view_commands()
+        commands |= self.animals.commands()
         return {
             name: replace(command, enabled=partial(self._is_on, command))
             for name, command in commands.items()
@@ -216,7 +226,11 @@ class ReviewPanel(QWidget):
         probes = card((self.probes, 1), self.learning, margin=8)
         ranking = self.candidates, self.notice, (self.grid, 1), self.group, onward
         self._columns.addWidget(probes)
-        self._columns.addWidget(card((self.comparison, 1), verdicts, self.judged, margin=8))
+        tools = (button(name, "flat", text) for name, text in ANIMAL_BUTTONS.items())
+        self._animal_bar.setLayout(row(*tools, spacing=0))
+        self._columns.addWidget(
+            card((self.comparison, 1), self._animal_bar, verdicts, self.judged, margin=8)
+        )
         self._columns.addWidget(card(*ranking, margin=8, spacing=6))
         self._extras = probes, self.judged, self.candidates, self.notice, onward
         self._share_width()
@@ -232,6 +246,7 @@ class ReviewPanel(QWidget):
         self.reviewer.paged.connect(self._show_page)
         self.reviewer.contradicted.connect(self._ask_to_overrule)
         self.reviewer.joining.connect(self._ask_to_join)
+        self.animals.name_chosen.connect(self._compare_with)
         self.probes.chosen.connect(self.reviewer.go_to)
         self.probes.search.textChanged.connect(partial(setattr, self.reviewer, "probe_text"))
         self.candidates.filters.changed.connect(self.reviewer.narrow)
@@ -302,7 +317,13 @@ class ReviewPanel(QWidget):
         self._columns.setSizes(usual or ENLARGED)
         self.grid.setFocus()
 
+    def _compare_with(self, key: str) -> None:
+        self.candidates.filters.compare_with(self.page.probe, key)
+        if not self._usual_sizes:
+            self.toggle_enlarged()
+
     def return_to_grid(self) -> None:
+        self.candidates.filters.stop_comparing()
         if self._usual_sizes:
             self.toggle_enlarged()
         self.selection.return_to_ranking()
@@ -345,7 +366,10 @@ class ReviewPanel(QWidget):
 
     def _fill(self, page: Page) -> None:
         self.comparison.probe.show_item(page.probe, page.names.get(page.probe))
-        self.probes.follow(page.probe)
+        self.probes.follow(page.probe, *page.track)
+        self.animals.show_page(page)
+        self._animal_bar.setVisible(self.animals.are_wanted)
+        self.animal_menu.menuAction().setVisible(self.animals.are_wanted)
         self.group.forget()
         for part in (self.judged, self.notice, self.candidates):
             part.show_page(page)
@@ -364,6 +388,7 @@ class ReviewPanel(QWidget):
         shown, count = self.selection.foremost, len(self.selection.keys)
         name = self.page.names.get(shown) if shown else None
         self.comparison.selected.show_item(shown, f"1 of {count}" if count > 1 else name)
+        self.animals.show_points()
         self.group.follow(self.grid.current_key())
         self.commands.refresh()
 

@@ -1,6 +1,6 @@
 """The list of probes, with how each has ended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
@@ -36,7 +36,7 @@ class ProbeList(QWidget):
         super().__init__()
         self._bridge = bridge
         self._model = _Probes(bridge, self)
-        self._probe = ""
+        self._probe: tuple[str, ...] = ()
         self._following = False
         self.search = SearchField("Find a probe")
         self.search.setToolTip("By its name, file, track or camera")
@@ -72,8 +72,8 @@ class ProbeList(QWidget):
     def refresh(self) -> None:
         self._read(self._show)
 
-    def follow(self, probe: str) -> None:
-        """Point at the probe, which may be any item and so may not be listed."""
+    def follow(self, *probe: str) -> None:
+        """Point at the probe, given by all its items. It may not be listed."""
         self._probe = probe
         place = self._model.place_of(probe)
         if place != self.table.currentIndex().row():
@@ -88,7 +88,7 @@ class ProbeList(QWidget):
     def _show(self, listing: ProbeListing) -> None:
         self._model.show_listing(listing)
         self.count.setText(f"{len(listing.rows):,}")
-        self.follow(self._probe)
+        self.follow(*self._probe)
         self._read_names()
 
     def _read_names(self) -> None:
@@ -131,14 +131,17 @@ class _Probes(QAbstractTableModel):
     def key(self, place: int) -> str:
         return self._listing.catalogue.key(self._listing.rows[place])
 
-    def place_of(self, key: str) -> int:
-        places = np.flatnonzero(self._listing.rows == self._listing.catalogue.find(key))
+    def place_of(self, keys: Iterable[str]) -> int:
+        rows = [row for row in map(self._listing.catalogue.find, keys) if row is not None]
+        places = np.flatnonzero(np.isin(self._listing.rows, rows))
         return int(places[0]) if len(places) else -1
 
     def row(self, place: int) -> Row:
         catalogue, rows, states = self._listing
         item, outcome = catalogue.item(rows[place]), STATES[states[place]]
         title = captions.short_name(item.key) if item.track is None else f"Track {item.track}"
+        if item.encounter:
+            title = f"Encounter {item.encounter}"
         detail = captions.place(item) if item.camera else item.key.rpartition("/")[0]
         if name := self.names.get(item.key):
             title, detail = name, detail if item.track and detail else title

@@ -82,6 +82,7 @@ class VerdictStrip(QWidget):
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
+        self._bridge = bridge
         self._tiles: list[list[Tile]] = [[] for _ in TABS]
         self.tabs = accessible(QTabBar(usesScrollButtons=False), "Verdicts on this probe")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -110,6 +111,8 @@ class VerdictStrip(QWidget):
     def _fill(self) -> None:
         set_tab_visible(self.tabs, 1, bool(self._tiles[1]))
         for place, (name, tiles) in enumerate(zip(TABS, self._tiles, strict=True)):
+            if self._bridge.subject == "animals":
+                name = name.replace("track", "encounter")
             self.tabs.setTabText(place, f"{name}  {len(tiles):,}" if tiles else name)
         self.grid.placeholder = list(TABS.values())[self.tabs.currentIndex()]
         self.grid.show_tiles(self._tiles[self.tabs.currentIndex()])

@@ -1,5 +1,6 @@
 """Two items side by side at full size, which zoom and pan together."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
+    QColor,
     QImage,
     QMouseEvent,
     QPainter,
@@ -35,6 +37,10 @@ if TYPE_CHECKING:
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25
 MIDDLE = QPointF(0.5, 0.5)
+RING_RADIUS = 6
+
+Spot = tuple[float, float]
+"""In shares of a crop's width and height."""
 
 
 class Zoom(QObject):
@@ -73,6 +79,7 @@ class ImageView(QWidget):
         self.pixmap: QPixmap | None = None
         self._box: Box | None = None
         self.brightness = self.degrees = 0.0
+        self.rings: list[tuple[Spot, QColor]] = []
         self._zoom = zoom
         self._grip = QPointF()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -101,6 +108,15 @@ class ImageView(QWidget):
                 for colour, width in ((Qt.GlobalColor.black, 4), (Qt.GlobalColor.yellow, 2)):
                     painter.setPen(QPen(colour, width))
                     painter.drawPolygon(outline)
+            self._paint_rings(painter)
+
+    def _paint_rings(self, painter: QPainter) -> None:
+        crop = QRectF(*self._box) if self._box else QRectF(QPointF(), self._size.toSizeF())
+        for (x, y), colour in self.rings if self.pixmap else ():
+            spot = crop.topLeft() + QPointF(x * crop.width(), y * crop.height())
+            for pen in (QPen(Qt.GlobalColor.black, 4), QPen(colour, 2)):
+                painter.setPen(pen)
+                painter.drawEllipse(self._to_screen().map(spot), RING_RADIUS, RING_RADIUS)
 
     def _paint_adjusted(self, painter: QPainter, pixmap: QPixmap) -> None:
         """Blending a picture with itself bends its tones as a gamma does, and clips none."""
@@ -263,6 +279,17 @@ class Comparison(QWidget):
         for side in (self.probe, self.selected):
             side.toggle_whole_frame()
         self._arrange()
+
+    def show_points(self, matches: Sequence[tuple[Spot, Spot]]) -> None:
+        """The hue runs from the probe's left to its right, so a true match shows the same order."""
+        ordered = sorted(matches)
+        hues = [
+            QColor.fromHsvF(0.85 * place / len(ordered), 0.9, 1) for place in range(len(ordered))
+        ]
+        for end, side in enumerate((self.probe, self.selected)):
+            if ordered or side.picture.rings:
+                side.picture.rings = [(m[end], hue) for m, hue in zip(ordered, hues, strict=True)]
+                side.picture.update()
 
     def toggle_adjustments(self) -> None:
         for side in (self.probe, self.selected):

@@ -92,6 +92,8 @@ class MenuBar(QMenuBar):
             _fill(review, commands, "none bring_back")
             review.addMenu(panel.finish_menu)
             _fill(review, commands, "- next back find search_for - correct correct_probe -")
+            review.addMenu(panel.animal_menu)
+            review.addAction(filters.named_only)
             review.addMenu(filters.camera_menu)
             review.addMenu(filters.time_menu)
             review.addMenu(filters.column_menu)

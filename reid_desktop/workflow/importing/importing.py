@@ -74,7 +74,7 @@ _FIELD_OF = {
 }
 
 
-class _GalleryJob(Job[T]):
+class GalleryJob(Job[T]):
     """Stores items as they come, so the session takes in what was stored however the job ends."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -245,7 +245,7 @@ class _GalleryJob(Job[T]):
                 intake.report.notes += self._refit.notes if self._refit else []
 
 
-class ImportJob(_GalleryJob[ImportReport]):
+class ImportJob(GalleryJob[ImportReport]):
     """Adds what is new in a folder, table, recording or feature file."""
 
     def __init__(self, workspace: Workspace, source: Path, **options: Any) -> None:
@@ -268,7 +268,7 @@ class ImportJob(_GalleryJob[ImportReport]):
         return report
 
 
-class ProbeImportJob(_GalleryJob[str]):
+class ProbeImportJob(GalleryJob[str]):
     """Gives the key of one crop, whether it is new or the session had it already.
 
     A picture given as bytes was pasted, and is kept with its item. A video is cut `at` a second.
@@ -316,7 +316,7 @@ class ProbeImportJob(_GalleryJob[str]):
         return catalogue.key(row)
 
 
-class ArrayImportJob(_GalleryJob[ImportReport]):
+class ArrayImportJob(GalleryJob[ImportReport]):
     """Adds an item for each row of an array of features."""
 
     def __init__(

@@ -16,12 +16,16 @@ from reid_desktop.workflow.workspace import Draft, View, Workspace
 
 def gather(draft: Draft, rows: Ints) -> None:
     """Make one encounter of these photos and of those that share one with them."""
-    view, ledger = draft.workspace, draft.workspace.ledger
     rows = np.unique(rows)
     if len(rows) < 2:
         raise ReidError("An encounter is made of two photos or more.")
-    if conflict := objection_to_gathering(view, rows):
+    if conflict := objection_to_gathering(draft.workspace, rows):
         raise conflict
+    gather_unchecked(draft, rows)
+
+
+def gather_unchecked(draft: Draft, rows: Ints) -> None:
+    ledger = draft.workspace.ledger
     draft.do(Gather(int(rows[0]), tuple(rows[1:].tolist())))
     # It has one outcome. Junk is said of a photo, and the rest of the animal.
     photos = [r for r in ledger.identities.track_of(rows[0]).tolist() if r not in ledger.junk]

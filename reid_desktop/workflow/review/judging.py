@@ -111,14 +111,17 @@ def withdraw(draft: Draft, verdict: int, by: Entry | None = None) -> None:
 
 
 def finish(draft: Draft, probe: int, outcome: Outcome | None, looked_at: int) -> None:
-    """A track or an encounter is reviewed as one probe, so all of it ends alike."""
-    identities = draft.workspace.ledger.identities
+    """A track or an encounter is reviewed as one probe, so all of it ends alike.
+
+    Junk among its items, such as a crop whose box was corrected, stays junk.
+    """
+    identities, junk = draft.workspace.ledger.identities, draft.workspace.ledger.junk
     if outcome is not None and outcome not in get_args(Outcome):
         raise ReidError(f"A probe ends as one of {', '.join(get_args(Outcome))}, not {outcome!r}.")
     if outcome == "matched" and not identities.has_match(np.array([probe]))[0]:
         raise ReidError(f"{draft.workspace.catalogue.key(probe)!r} has no match yet.")
     mates = [row for row in identities.track_of(probe).tolist() if row != probe]
-    for row in (probe, *mates):
+    for row in (probe, *(row for row in mates if probe in junk or row not in junk)):
         draft.do(Finish(row, outcome, int(looked_at)))
 
 
