@@ -1,14 +1,14 @@
 """The corrections in force, laid over items and sources as they were imported."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from reid_desktop.domain.actions import Action, Correct, Correction, Dispute
+from reid_desktop.domain.actions import Action, Correct, Correction, Dispute, Entry, Retract
 from reid_desktop.domain.arrays import Ints
 from reid_desktop.domain.items import Item, Source
 from reid_desktop.domain.log import Event, Step
@@ -79,6 +79,16 @@ class Corrections:
         """Such a time is what the user wants to see, so no clock offset applies to it."""
         action = self.of_items.get("time", {}).get(row)
         return action is not None and not action.from_import
+
+
+def in_force(entries: Collection[Entry]) -> dict[int, Correction]:
+    """The corrections among entries that were not undone, by id, less those that were retracted."""
+    retracted = {entry.action.verdict for entry in entries if isinstance(entry.action, Retract)}
+    return {
+        entry.id: entry.action
+        for entry in entries
+        if isinstance(entry.action, Correction) and entry.id not in retracted
+    }
 
 
 def rewritten(

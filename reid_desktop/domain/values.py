@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone, tzinfo
 from numbers import Real
 from unicodedata import normalize
 
@@ -56,6 +56,11 @@ def as_time(cell: object, failure: str) -> datetime | None:
             return storable(datetime.fromtimestamp(float(cell), UNIX))
         return storable(datetime.fromisoformat(as_name(cell)))
     raise ReidError(f"{failure}: the time {as_name(cell)!r} is not a date like 2026-04-03 14:30.")
+
+
+def in_zone(time: datetime, zone: tzinfo | None) -> datetime:
+    """A plain time with the offset that it has in this zone."""
+    return time if time.tzinfo else storable(time.replace(tzinfo=zone))
 
 
 def storable(time: datetime) -> datetime:

@@ -43,14 +43,14 @@ _NAMES: Mapping[str, str] = {
     " categoryid objectcategory",
     "score": "score conf confidence detectionconfidence",
     "box": "bbox box boundingbox xywh xyxy tlwh ltwh ltrb tlbr cxcywh xywhn xyxyn",
-    "x": "left xmin x1 minx topleftx x0 | x",
-    "y": "top ymin y1 miny toplefty y0 | y",
-    "centre_x": "cx xc xcenter xcentre centerx centrex",
-    "centre_y": "cy yc ycenter ycentre centery centrey",
+    "x": "left xmin x1 minx topleftx tlx xtl x0 | x",
+    "y": "top ymin y1 miny toplefty tly ytl y0 | y",
+    "centre_x": "cx xc xcenter xcentre centerx centrex centroidx",
+    "centre_y": "cy yc ycenter ycentre centery centrey centroidy",
     "width": "width w",
     "height": "height h",
-    "right": "right xmax x2 maxx bottomrightx",
-    "bottom": "bottom ymax y2 maxy bottomrighty",
+    "right": "right xmax x2 maxx bottomrightx brx xbr",
+    "bottom": "bottom ymax y2 maxy bottomrighty bry ybr",
 }
 _AMONG_BOXES: Mapping[str, str] = {
     "track": "id objid objectid targetid personid vehicleid",
@@ -65,6 +65,8 @@ _WILDBOOK = re.compile(
     r"(?=mediaasset|individualid|locationid|dateinmilli|year|month|day|hour|minutes|seconds)"
 )
 _OF_A_BOX = re.compile(r"^(boundingbox|bbox|box|bb|roi)(?=.)")
+_UNIT = re.compile(r"(px|pixels?|norm|normali[sz]ed|rel)$")
+_NAMED_CORNER = re.compile(r"""\{.*["'](x|x1|xmin|left)["'] ?:""")
 _FOUR_NUMBERS = re.compile(r"[\[(]?\s*(-?\d+(\.\d*)?[,;\s]+){3}-?\d+(\.\d*)?\s*[\])]?")
 
 FIELDS = tuple(_NAMES)
@@ -134,6 +136,7 @@ class Columns:
         """By field."""
         self._unfit: dict[str, str] = {}
         """The headers that name a field which their cells cannot fill."""
+        self._settle_path()
         self._drop_wrong_guesses()
         self._places = {f: header.cells.index(name) for f, name in self.header_of.items()}
         used = {name for field, name in self.header_of.items() if not self._is_guessed(field)}
@@ -175,6 +178,13 @@ class Columns:
                 )
             elif looks := _looks(name, cells):
                 notes.append(f"The column {name!r} looks like {looks}, but is only kept as text.")
+            elif plain(name) in ("id", "name") and not self.header_of.keys() & {
+                "identity",
+                "truth",
+            }:
+                notes.append(
+                    f"If the column {name!r} names individuals, choose it as the identity."
+                )
         return notes
 
     def _cells(self, name: str) -> list[str]:
@@ -199,8 +209,17 @@ class Columns:
                 del found[field]
         elif plain(found.get("time", "")) == "dateinmilliseconds":  # Wildbook's, from those parts.
             del found["time"]
+
+    def _settle_path(self) -> None:
+        found = self.header_of
+        frames = self._cells(found["frame"]) if "frame" in found else []
+        if "path" not in found and any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in frames):
+            found["path"] = found.pop("frame")
         if "path" in found and "video" not in self.chosen:
             found.pop("video", None)
+        if "crop" in plain(found.get("path", "")):  # Its box says where it was cut from.
+            for field in found.keys() & _BOX_FIELDS - self.chosen.keys():
+                del found[field]
 
 
 def _is_data(row: Row) -> bool:
@@ -219,7 +238,7 @@ def _is_box(cell: str) -> bool:
 def _looks(name: str, cells: Sequence[str]) -> str | None:
     if any(cell.lower().endswith((*IMAGE_SUFFIXES, *VIDEO_SUFFIXES)) for cell in cells):
         return "a path"
-    if any(map(_FOUR_NUMBERS.fullmatch, cells)):
+    if any(_FOUR_NUMBERS.fullmatch(cell) or _NAMED_CORNER.match(cell) for cell in cells):
         return "a box"
     if cells and all(map(is_date, cells)):
         return "a date"
@@ -254,6 +273,8 @@ def _lists_frames(headers: Sequence[str], chosen: Mapping[str, str]) -> bool:
 
 def _fitting(field: str, tiers: Sequence[Sequence[str]], headers: Sequence[str]) -> list[str]:
     names = {header: plain(header) for header in headers}
+    if field in _BOX_FIELDS:
+        names = {header: _UNIT.sub("", name) for header, name in names.items()}
     # A 'bbox_width' counts before a 'width', which may be that of the image.
     of_box = {h: _OF_A_BOX.sub("", name) for h, name in names.items() if _OF_A_BOX.match(name)}
     if field == "camera" and "datetimeoriginal" not in names.values():

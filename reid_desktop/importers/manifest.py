@@ -112,7 +112,11 @@ class Manifest:
     def __init__(self, columns: Columns, options: ImportOptions, roots: Sequence[Path] = ()):
         self._columns, self._table, self._options = columns, columns.table, options
         home = columns.table.path.parent
-        roots = [Path(options.images).absolute()] if options.images else [*roots, home]
+        roots = (
+            [Path(options.images).absolute()]
+            if options.images
+            else [*roots, home, home / columns.table.path.stem]
+        )
         self._finder = ImageFinder([*roots, *(r / "images" for r in roots)], columns.sample())
         self._reader, self._selection = RowReader(columns, options), Selection(options)
         self._boxes = BoxReader(columns, options.box_format)

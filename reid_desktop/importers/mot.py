@@ -30,7 +30,7 @@ Numbers = Sequence[Sequence[float]]
 def looks_like_mot(table: Table) -> bool:
     """Of a table without a header."""
     fitting = [
-        6 <= len(cells) <= 10 and all(_number(cell).is_integer() for cell in cells[:2])
+        6 <= len(cells) <= 11 and all(_number(cell).is_integer() for cell in cells[:2])
         for _, cells, _ in table.head
     ]
     return 2 * sum(fitting) >= len(fitting)
@@ -76,7 +76,7 @@ def read_headless(table: Table, options: ImportOptions) -> ParsedSource:
     only_counts = first.cells == list(map(str, range(len(first.cells))))  # As pandas writes.
     header = Row(
         first.line * only_counts,
-        [*names, *(f"column {place}" for place in range(len(names) + 1, 11))],
+        [*names, *(f"column {place}" for place in range(len(names) + 1, 12))],
     )
     return Tracks(Columns(table, header=header), options, replace(dialect, has_header=False)).read()
 

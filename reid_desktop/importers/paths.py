@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from unicodedata import normalize
+from urllib.parse import unquote
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-_ADDRESS = re.compile(r"[a-z][a-z0-9]+://", re.IGNORECASE)
+_ADDRESS = re.compile(r"(?!file:///)[a-z][a-z0-9]+://", re.IGNORECASE)
+_FILE_URL = re.compile(r"^file://(/(?=[A-Za-z]:)|(?=/))")
 
 
 def is_file(path: Path) -> bool:
@@ -21,7 +23,9 @@ class ImageFinder:
 
     def __init__(self, roots: Sequence[Path], sample: Sequence[Mapping[str, str]]) -> None:
         self._root, self._joins, self._dropped = roots[0], True, 0
-        sample = [fields for fields in sample if "path" in fields and "://" not in fields["path"]]
+        sample = [
+            fields for fields in sample if "path" in fields and not _ADDRESS.match(fields["path"])
+        ]
         best, wanted = (0, roots[0], True, 0), len({self._whole(fields) for fields in sample})
         depth = max((self._whole(fields).count("/") for fields in sample), default=0)
         for way in product(range(depth + 1), (True, False), roots):
@@ -58,6 +62,7 @@ class ImageFinder:
 
     def _whole(self, fields: Mapping[str, str]) -> str:
         name = fields["path"].replace("\\", "/")
+        name = unquote(_FILE_URL.sub("", name)) if _FILE_URL.match(name) else name
         folder = fields.get("folder", "").replace("\\", "/").rstrip("/") if self._joins else ""
         is_whole = folder in ("", ".") or _ABSOLUTE.match(name) or name.startswith(f"{folder}/")
         return name if is_whole else f"{folder}/{name}"

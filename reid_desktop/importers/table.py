@@ -67,7 +67,8 @@ def text_table(path: Path, encoding: str | None) -> Table:
             line = 1
             try:
                 for row in reader:
-                    yield Row(line, tidy(row))
+                    # NumPy writes '# ' before a header.
+                    yield Row(line, tidy(row[1:] if delimiter == " " and row[:1] == ["#"] else row))
                     line = reader.line_num + 1
             except csv.Error as error:
                 fault = "a cell of more than 4 MB" if "limit" in str(error) else "a stray quote"
@@ -106,7 +107,7 @@ def _delimiter(lines: list[str]) -> str:
     splits = {mark: sum(mark in line for line in filled) for mark in "\t;|,"}
     splits[" "] = sum(_spaced_numbers(line) for line in filled)
     best = max(splits, key=splits.__getitem__)
-    return best if 2 * splits[best] > len(filled) else ","
+    return best if 2 * splits[best] + (best == " ") > len(filled) else ","
 
 
 def _spaced_numbers(line: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Any, get_args
 
 import numpy as np
@@ -11,11 +11,11 @@ from natsort import natsorted
 
 from reid_desktop.domain.actions import Correct, Correction, CorrectSource, Dispute, Entry
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.domain.corrections import EXTRA, TEXT_FIELDS, elapsed
+from reid_desktop.domain.corrections import EXTRA, TEXT_FIELDS, elapsed, in_force
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Role, Source
 from reid_desktop.domain.subjects import side_named
-from reid_desktop.domain.values import as_name, as_time, label
+from reid_desktop.domain.values import as_name, as_time, in_zone, label
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.scans import empty_recordings
 from reid_desktop.workflow.workspace import Draft, View
@@ -98,20 +98,18 @@ def merge_corrections(draft: Draft, theirs: View, as_here: Callable[[Entry], Ent
     """Take over the colleague's. Where both sides changed a field unaware, theirs is disputed."""
     ours = draft.workspace
     latest_here, latest_there = _latest(ours), _latest(theirs)
-    for entry in theirs.ledger.applied.values():
-        if not isinstance(action := entry.action, Correction):
-            continue
-        standing = [row for row, at in _places(theirs, action) if latest_there[at] is entry]
+    for id_, action in in_force(theirs.ledger.applied.values()).items():
+        standing = [row for row, at in _places(theirs, action) if latest_there[at][0] == id_]
+        entry = theirs.ledger.applied[id_]
         if not (here := standing and as_here(replace(entry, action=_only(action, standing)))):
             continue
-        action = here.action
-        assert isinstance(action, Correction)
+        assert isinstance(here.action, Correction)
+        action = _from_zone(here.action, theirs.catalogue.zone, ours.catalogue.zone)
         free, disputed = list[int](), list[int]()
         for row, at in _places(ours, action):
-            own = latest_here.get(at)
-            is_unaware = own is not None and own.id not in theirs.ledger.applied
-            differs = own is not None and getattr(own.action, "value", None) != action.value
-            (disputed if is_unaware and differs else free).append(row)
+            own_id, own_value = latest_here.get(at, (id_, None))
+            is_rival = own_id not in theirs.ledger.applied and own_value != action.value
+            (disputed if is_rival else free).append(row)
         if free:
             draft.add(replace(here, action=_only(action, free)))
         if disputed:  # The entry's id, which marks it as merged, can stand only once.
@@ -119,13 +117,20 @@ def merge_corrections(draft: Draft, theirs: View, as_here: Callable[[Entry], Ent
             draft.add(replace(here, id=here.id ^ bool(free), action=dispute))
 
 
-def _latest(view: View) -> dict[Place, Entry]:
+def _latest(view: View) -> dict[Place, tuple[int, object]]:
+    """The id and the value of the correction that counts."""
     return {
-        at: entry
-        for entry in view.ledger.applied.values()
-        if isinstance(entry.action, Correction)
-        for _, at in _places(view, entry.action)
+        at: (id_, action.value)
+        for id_, action in in_force(view.ledger.applied.values()).items()
+        for _, at in _places(view, action)
     }
+
+
+def _from_zone(action: Correction, theirs: tzinfo | None, ours: tzinfo | None) -> Correction:
+    """A time that was typed in another zone keeps its moment."""
+    if action.field not in ("time", "start") or not action.value or theirs == ours:
+        return action
+    return replace(action, value=str(in_zone(datetime.fromisoformat(str(action.value)), theirs)))
 
 
 def _places(view: View, action: Correction) -> list[tuple[int, Place]]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch
 from reid_desktop.domain.progress import Progress
-from reid_desktop.domain.values import storable
+from reid_desktop.domain.values import in_zone
 from reid_desktop.workflow.importing.intake import (
     ImportReport,
     Intake,
@@ -20,7 +20,7 @@ from reid_desktop.workflow.importing.intake import (
 from reid_desktop.workflow.importing.mixing import require_one_model
 from reid_desktop.workflow.learned.learner import preset
 from reid_desktop.workflow.review.colleague import merge_decisions
-from reid_desktop.workflow.settings import settle_time_zone
+from reid_desktop.workflow.settings import adopt_clocks
 from reid_desktop.workflow.workspace import Workspace
 
 
@@ -65,7 +65,7 @@ def absorb(
                 return report, len(ours.ledger.applied), len(ours.ledger.disputes)
         finally:
             ours.refresh()
-    settle_time_zone(ours, theirs.log.settings.get("time_zone"))
+    adopt_clocks(ours, theirs)
     if "subject" in theirs.log.settings.keys() - ours.log.settings.keys():
         ours.remember("subject", theirs.subject)
     progress("Merging decisions", 0, 1)
@@ -92,12 +92,11 @@ def _take_items(
 
 def _in_zone(batch: Batch, zone: tzinfo | None) -> Batch:
     """Plain times with the offset that they had in their own session."""
-    items = [
-        replace(item, time=storable(item.time.replace(tzinfo=zone)))
-        if item.time and not item.time.tzinfo
-        else item
-        for item in batch.items
-    ]
+    items = []
+    for item in batch.items:
+        if (source := item.source) and source.start:
+            source = replace(source, start=in_zone(source.start, zone))
+        items.append(replace(item, time=item.time and in_zone(item.time, zone), source=source))
     return dataclasses.replace(batch, items=items)
 
 

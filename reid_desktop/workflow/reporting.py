@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from reid_desktop.domain.actions import Correct, CorrectSource, Judge
+from reid_desktop.domain.corrections import in_force
 from reid_desktop.domain.items import Source
 from reid_desktop.domain.wording import camera_name, counted
 from reid_desktop.exporters.findings import Findings
@@ -112,8 +113,9 @@ def _corrections(snapshot: Snapshot, findings: Findings) -> Iterator[str]:
     for camera, seconds in snapshot.log.settings.get("clock_offsets", {}).items():
         if seconds:
             yield f"{camera_name(camera)}: {seconds:+,.1f} s added to every time."
-    for entry in snapshot.ledger.applied.values():
-        match action := entry.action:
+    for id_, action in in_force(snapshot.ledger.applied.values()).items():
+        entry = snapshot.ledger.applied[id_]
+        match action:
             case CorrectSource() if action.value or action.field != "shift":
                 what = catalogue.sources[catalogue.source_codes[action.row]].name
                 imported = catalogue.item_as_imported(action.row).source

@@ -229,11 +229,13 @@ class Session:
         """Set these items' `camera`, `time`, `role`, `side`, `truth` or `extra={name: text}`."""
         with self.workspace.step() as draft:
             corrections.correct_items(draft, self._rows(keys), fields)
+        settings.settle_typed_zone(self.workspace, fields.get("time"))
 
     def correct_source(self, name: str, **fields: Any) -> None:
         """Set a source's `camera`, `start` or `fps`, or whether it is `searched`."""
         with self.workspace.step() as draft:
             corrections.correct_source(draft, name, fields)
+        settings.settle_typed_zone(self.workspace, fields.get("start"))
 
     def time_range(self) -> tuple[datetime, datetime] | None:
         return self.workspace.catalogue.time_range()

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.progress import Progress
-from reid_desktop.domain.times import zone_named
+from reid_desktop.domain.times import UNIX, zone_named
+from reid_desktop.domain.values import as_time
 from reid_desktop.workflow.originals import find_moves
-from reid_desktop.workflow.workspace import Workspace
+from reid_desktop.workflow.workspace import View, Workspace
 
 MAX_CLOCK_OFFSET = 100 * 366 * 86_400
 """A camera that lost its date can be back in 1970."""
@@ -38,6 +39,20 @@ def settle_time_zone(workspace: Workspace, offered: str | None = None) -> None:
     name = offered or workspace.catalogue.named_zone
     if name and "time_zone" not in workspace.log.settings:
         set_time_zone(workspace, name)
+
+
+def settle_typed_zone(workspace: Workspace, typed: object) -> None:
+    time = as_time(typed, "Cannot take the zone")
+    if time and time.tzinfo and time.tzinfo is not UNIX:
+        settle_time_zone(workspace, time.tzname())
+
+
+def adopt_clocks(ours: Workspace, theirs: View) -> None:
+    """Take over another session's zone and clock offsets, where this one has none."""
+    settle_time_zone(ours, theirs.log.settings.get("time_zone"))
+    own, other = (view.log.settings.get("clock_offsets", {}) for view in (ours, theirs))
+    if other:
+        ours.remember("clock_offsets", other | own)
 
 
 def relink(workspace: Workspace, folder: Path, progress: Progress) -> int:

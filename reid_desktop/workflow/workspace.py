@@ -22,6 +22,7 @@ from reid_desktop.domain.actions import (
     Retract,
 )
 from reid_desktop.domain.arrays import Arrays, Mask
+from reid_desktop.domain.corrections import in_force
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.holders import numbering
 from reid_desktop.domain.ledger import Ledger
@@ -255,13 +256,13 @@ class Workspace(View):
         self.learner.relearn_from(self.ledger.first_affected(step.entries))
 
     def _adjust(self) -> None:
-        actions = (entry.action for step in self.log.done for entry in step.entries)
-        corrections = [action for action in actions if isinstance(action, Correction)]
+        corrections = list(in_force(self.ledger.applied.values()).values())
         self.catalogue = self.catalogue.adjusted(self.log.settings, corrections)
         self.ledger.names.track_names = self.catalogue.tracks.names
 
     def _adjust_for(self, step: Step) -> None:
-        if any(isinstance(entry.action, Correction) for entry in step.entries):
+        # Only a merge retracts a correction.
+        if step.merged or any(isinstance(entry.action, Correction) for entry in step.entries):
             self._adjust()
 
 
@@ -287,7 +288,7 @@ class Draft:
                 self._regrouped.append(action.row)
             case Detach():
                 self._regrouped += ledger.identities.members(action.items[0]).tolist()
-            case Retract():
+            case Retract() if action.verdict in ledger.rulings:
                 judge = ledger.rulings[action.verdict].judge
                 self._regrouped += judge.row, judge.item
         self.entries.append(entry)

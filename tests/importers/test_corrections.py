@@ -149,6 +149,30 @@ def test_corrections_merge_and_rival_ones_wait(session, table, tmp_path):
     assert session.item("1.jpg").camera == "yard"
 
 
+def test_a_correction_that_the_colleague_undid_goes_with_the_next_merge(session, table, tmp_path):
+    copy = shutil.copytree(session.path, tmp_path / "b.reid")
+    session.correct("1.jpg", camera="roof")
+    with Session.open(copy) as theirs:
+        theirs.correct(["0.jpg", "1.jpg"], camera="yard")
+        session.merge(theirs)
+        assert (session.item("0.jpg").camera, len(session.disagreements())) == ("yard", 1)
+        theirs.undo()
+    session.merge(copy)
+    assert (column(session, "camera")[:2], session.disagreements()) == (["gate", "roof"], [])
+    assert session.merge(copy).decisions == 0
+    session.undo()
+    assert session.item("0.jpg").camera == "yard"
+
+
+def test_a_time_typed_in_another_zone_keeps_its_moment(session, table, tmp_path):
+    with Session.open(shutil.copytree(session.path, tmp_path / "b.reid")) as theirs:
+        theirs.time_zone = "America/Chicago"
+        theirs.correct("3.jpg", time="2026-07-03 07:00")
+    session.time_zone = "UTC"
+    session.merge(theirs)
+    assert session.item("3.jpg").time == datetime(2026, 7, 3, 12)
+
+
 def test_a_changed_table_is_listed_and_applied_on_request(session, table):
     session.correct("0.jpg", camera="by hand")
     write(table, TABLE.replace("gate,2026-03-04 11:00,Moon,f", "door,2026-04-03 11:00,Sun,m"))

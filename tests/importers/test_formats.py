@@ -45,6 +45,9 @@ BOXES = [
     ("cx,cy,w,h", "0.15,0.5,0.2,0.6"),
     ("xmin,ymin,xmax,ymax", "0.05,0.2,0.25,0.8"),
     ("width,height,bbox_x,bbox_y,bbox_width,bbox_height", "200,100,0.05,0.2,0.2,0.6"),
+    ("X (px),Y (px),Width (px),Height (px)", "10,20,40,60"),
+    ("centroid_x_norm,centroid_y_norm,w_norm,h_norm", "0.15,0.5,0.2,0.6"),
+    ("xtl,ytl,xbr,ybr", "10,20,50,80"),
     ("xyxy", "[10. 20. 50. 80.]"),
     ("bbox_tlwh", '"(10, 20, 40, 60)"'),
     ("box", "\"{'x1': 10.0, 'y1': 20.0, 'x2': 50.0, 'y2': 80.0}\""),
@@ -73,6 +76,25 @@ def test_a_box_that_reads_two_ways_is_asked_about(session, add, header, cells, a
         add(f"path,{header}\na.jpg,{cells}\n")
     add(f"path,{header}\na.jpg,{cells}\n", box_format=answer)
     assert seen(session, "box") == [(box,)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# frame id x1 y1 x2 y2\n2 7 10 20 50 80\n",
+        "frame,id,x1,y1,x2,y2\n000002.jpg,7,10,20,50,80\n",
+        "2 7 11 21 40 60 -1 -1 -1 -1 0\n",
+    ],
+)
+def test_what_tracking_scripts_write(session, add, tmp_path, text):
+    frames(tmp_path / "gate")
+    add(text, "gate.txt")
+    assert seen(session, "path", "box", "track") == [(tmp_path / "gate/000002.jpg", BOX, "7")]
+
+
+def test_a_crop_is_not_cut_again_by_its_box_in_the_frame(session, add, tmp_path):
+    add(f"crop_path,x1,y1,x2,y2\n{(tmp_path / 'a.jpg').as_uri()},10,20,50,80\n")
+    assert seen(session, "path", "box") == [(tmp_path / "a.jpg", None)]
 
 
 def test_one_row_can_settle_how_all_boxes_read(session, add):

@@ -94,3 +94,21 @@ def test_the_command_shows_and_sets_the_zone(session):
     for arguments in (["UTC-5"], []):
         run = CliRunner().invoke(main, ["time-zone", str(session.path), *arguments])
         assert run.output == "UTC-05:00\n"
+
+
+def test_a_typed_time_can_be_the_first_to_name_the_zone(session):
+    add(session, a="2026-06-01 12:00", b=None)
+    session.correct("b", time="2026-06-01 12:30+02:00")
+    assert (session.time_zone, shown(session)) == ("UTC+02:00", {"a": "12:00", "b": "12:30"})
+
+
+def test_clock_offsets_come_along_with_another_sessions_items(session, tmp_path):
+    noon = ["2026-06-01 12:00"] * 2
+    with Session.create(tmp_path / "b.reid") as other:
+        other.add_features(np.eye(4)[:2], ["a", "b"], ["gate", "door"], times=noon)
+        other.set_clock_offset("gate", 60)
+        other.set_clock_offset("door", 60)
+    session.add_features(np.eye(4)[2:3], ["c"], ["door"], times=noon[:1])
+    session.set_clock_offset("door", 120)
+    session.add(other)
+    assert shown(session) == {"c": "12:02", "a": "12:01", "b": "12:02"}

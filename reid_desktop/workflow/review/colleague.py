@@ -25,6 +25,7 @@ from reid_desktop.domain.actions import (
     Settle,
     renumbered,
 )
+from reid_desktop.domain.corrections import in_force
 from reid_desktop.domain.holders import Parting, naming
 from reid_desktop.domain.names import Held
 from reid_desktop.workflow.corrections import merge_corrections
@@ -63,6 +64,7 @@ class _Merge:
         self._ledger = ledger = draft.workspace.ledger
         self._rows = self._ours.catalogue.rows_with(theirs.catalogue.fingerprints)
         self._their_rows = theirs.catalogue.rows_with(self._ours.catalogue.fingerprints)
+        self._corrections = in_force(ledger.applied.values())
         self._undone_here = _made_in(self._ours) - ledger.applied.keys()
         # What the colleague knew of, they changed on purpose.
         self._shared = ledger.applied.keys() & theirs.ledger.applied.keys()
@@ -137,6 +139,13 @@ class _Merge:
             judging.withdraw(self._draft, id_, by)
         elif dispute := self._ledger.disputes.get(id_):
             self._draft.do(Settle(dispute.action.row, id_))
+        elif correction := self._corrections.pop(id_, None):
+            retract = Retract(correction.row, id_)
+            if by:
+                self._draft.add(replace(by, action=retract))
+            else:
+                self._draft.do(retract)
+            self._withdraw(id_ ^ 1)  # The part of it that was disputed.
 
     def _take_split(self, entry: Entry, detach: Detach, parts: Sequence[Entry]) -> bool:
         """All of it, or else none, as one disagreement."""
