@@ -14,13 +14,15 @@ def coat(animal, side):
     return image
 
 
-def photo(path, animal, side="left", seed=0, degrees=0):
+def photo(path, animal, side="left", seed=0, degrees=0, bend=0):
     """The coat fills the middle, turned anticlockwise about the centre."""
     rng = np.random.default_rng([seed, animal, 7])
     ground = rng.integers(0, 256, (4, 4, 3), np.uint8)
     image, body = Image.fromarray(ground).resize((SIZE, SIZE)), Image.new("L", (SIZE, SIZE))
     ImageDraw.Draw(body).ellipse((40, 70, 260, 230), 255)
     tinted = ImageOps.colorize(coat(animal, side), "black", tuple(rng.integers(130, 256, 3)))
+    shear = 1, bend, -bend * SIZE / 2, 0, 1, 0
+    tinted = tinted.transform(tinted.size, Image.Transform.AFFINE, shear)
     turn = degrees, Image.Resampling.BICUBIC
     image.paste(tinted.rotate(*turn), mask=body.rotate(*turn))
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """Finding and matching the points of a session's photos, as a job beside review."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from reid_desktop.domain.arrays import Arrays, Ints
+from reid_desktop.domain.arrays import Arrays, Ints, Mask
 from reid_desktop.domain.errors import DamagedFile, ReidError
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.progress import Progress, watched
@@ -78,10 +77,10 @@ def is_due(view: View) -> bool:
         return False
     patterns, rows = view.learned.patterns, _rows(view)
     table = patterns.table(checked=False) if patterns else None
-    was_read = np.flatnonzero(table.sizes[:, 0]) if table else rows[:0]
+    was_read = table.was_read if table else rows[:0]
     if any(_has_original(view, row) for row in np.setdiff1d(rows, was_read).tolist()):
         return True
-    return bool(patterns and _can_learn_more(view, patterns, was_read))
+    return bool(patterns and _can_learn_more(view, patterns, was_read, was_read))
 
 
 class PatternJob(Job[bool]):
@@ -103,7 +102,7 @@ class PatternJob(Job[bool]):
         model, lesson = learned
         if not model:
             return False
-        new = at_hand[table.sizes[at_hand, 0] == 0]
+        new = np.setdiff1d(at_hand, table.was_read)
         _find_points(view, new, model, table, progress)
         if not table.sizes[new].any():
             return False
@@ -125,9 +124,7 @@ class PatternJob(Job[bool]):
         earlier = self.snapshot.learned.patterns
         with suppress(DamagedFile):
             if earlier and (found := earlier.table(checked=True)):
-                if _can_learn_more(
-                    self.snapshot, earlier, np.flatnonzero(found.sizes[:, 0]), at_hand
-                ):
+                if _can_learn_more(self.snapshot, earlier, found.was_read, at_hand):
                     return None
                 model, before = earlier.model, earlier.shortlists
                 _copy_rows(found, table)
@@ -153,19 +150,24 @@ def _rows(view: View) -> Ints:
     return np.arange(min(len(view.catalogue), MOST_PHOTOS))
 
 
+def _known(view: View) -> Mask:
+    """The catalogue, as against the season."""
+    return view.ledger.names.individuals() | ~view.catalogue.is_probe
+
+
 def _has_original(view: View, row: int) -> bool:
     item = view.catalogue.item(row)
-    return bool(item.pasted or (item.path and os.path.isfile(item.path)))  # noqa: PTH113 (it never raises)
+    with suppress(OSError):  # A folder that may not be read, or a drive that is away.
+        return bool(item.pasted or (item.path and item.path.is_file()))
+    return False
 
 
-def _can_learn_more(
-    view: View, patterns: Patterns, was_read: Ints, at_hand: Ints | None = None
-) -> bool:
+def _can_learn_more(view: View, patterns: Patterns, was_read: Ints, at_hand: Ints) -> bool:
     """Never at the price of photos whose originals are away."""
     enough = RELEARNING_GAIN * patterns.lesson
     return (
         enough <= 2 * LESSON_PAIRS
-        and _lesson_pairs(view, was_read if at_hand is None else at_hand)[1] >= enough
+        and _lesson_pairs(view, at_hand)[1] >= enough
         and all(_has_original(view, row) for row in was_read.tolist())
     )
 
@@ -174,7 +176,7 @@ def _weighed(view: View, shortlists: Shortlists) -> Arrays:
     """The links, and what the session's own individuals say that they and looks are worth."""
     size, identities = len(shortlists.rows), view.ledger.identities
     labels, sides = identities.labels[:size], view.catalogue.sides[:size]
-    links, occasions = link(shortlists, labels), own_tracks(identities.tracks[:size])
+    links, occasions = link(shortlists, labels, _known(view)), own_tracks(identities.tracks[:size])
     is_named = view.ledger.names.individuals()[:size] & (np.diff(links.starts) > 0)
     is_named[[row for row in view.ledger.junk if row < size]] = False
     odds = fit_odds(links, is_named, labels, occasions, sides)
@@ -231,10 +233,10 @@ def _match_points(
     if not len(rows):
         return
     progress("Indexing markings", 0, 1)
-    index, is_named = PointIndex(table), view.ledger.names.individuals()
+    index, is_known = PointIndex(table), _known(view)
 
     def search(row: int) -> None:
-        found, scores = index.matches(row, view.ledger.identities.track_of(row), is_named)
+        found, scores = index.matches(row, view.ledger.identities.track_of(row), is_known)
         shortlists.rows[row, : len(found)], shortlists.scores[row, : len(found)] = found, scores
 
     threads = ThreadPoolExecutor(workers.cores(), "markings", faiss.omp_set_num_threads, (1,))

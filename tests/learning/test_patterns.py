@@ -17,7 +17,7 @@ def links(boost):
     scores = rng.lognormal(0, 0.4, rows.shape)
     if boost:
         rows[:, 0], scores[:, 0] = np.arange(SIZE) ^ 1, boost * scores[:, 0]
-    return link(Shortlists(rows, scores), LABELS)
+    return link(Shortlists(rows, scores), LABELS, NAMED)
 
 
 def test_only_matches_that_agree_on_one_transform_count():
@@ -54,5 +54,5 @@ def test_looks_keep_their_weight_only_where_they_tell_animals_apart():
 def test_a_left_flank_is_no_evidence_against_a_right_one():
     chain = Shortlists(np.array([[1], [2], [3], [2]]), np.ones((4, 1)))
     labels, sides = np.arange(4), np.array([1, 2, 1, 2])
-    evidence = PatternEvidence(link(chain, labels), USUAL_ODDS, labels, sides)
+    evidence = PatternEvidence(link(chain, labels, NAMED[:4]), USUAL_ODDS, labels, sides)
     assert evidence.values(np.array([0]), np.array([1, 2, 3])).tolist() == [0, USUAL_ODDS[0], 0]

@@ -84,3 +84,11 @@ def test_photos_without_markings_and_sessions_of_people_do_without(session, tmp_
     session.add(picture(tmp_path / "a/blank.png", RED, (1, 900)).parent, subject="animals")
     assert session.matching_points("0.png", "1.png")
     assert len(session.rank("blank.png")) == 2
+
+
+def test_a_burst_of_nearly_equal_photos_does_not_hide_the_catalogue(herd, tmp_path):
+    for seed in range(14):
+        photo(tmp_path / f"burst/{seed}.png", 2, seed=seed, degrees=33, bend=0.2)
+    herd.add(tmp_path / "burst")
+    for seed in range(14):
+        assert herd.rank(f"{seed}.png", named_only=True)[0].key == "old2left.png"

@@ -49,7 +49,8 @@ class Links(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
-def link(shortlists: Shortlists, labels: Ints) -> Links:
+def link(shortlists: Shortlists, labels: Ints, is_known: Mask) -> Links:
+    """Near misses are those with known animals, if it has some: the rest may well be hits."""
     from scipy.sparse import csr_array
 
     rows, scores = shortlists
@@ -57,11 +58,16 @@ def link(shortlists: Shortlists, labels: Ints) -> Links:
     graph = csr_array((scores[found], (np.nonzero(found)[0], rows[found])), (size, size))
     graph = graph.maximum(graph.T).tocsr()
     raw = Links(graph.indptr, graph.indices, np.log(graph.data + _LEAST_SCORE))
-    typical = np.zeros(size, np.float32)
+    typical = np.full(size, np.nan, np.float32)
     for row in range(size):
         others, logs = raw.of(row)
-        if len(misses := -np.sort(-logs[labels[others] != labels[row]])):
+        is_miss = labels[others] != labels[row]
+        if np.count_nonzero(is_miss & is_known[others]) > NEAR_MISSES.start:
+            is_miss &= is_known[others]
+        if len(misses := -np.sort(-logs[is_miss])):
             typical[row] = misses[min(NEAR_MISSES.start, len(misses) - 1) : NEAR_MISSES.stop].mean()
+    has_none = np.isnan(typical)
+    typical[has_none] = 0 if has_none.all() else np.median(typical[~has_none])
     return raw._replace(strengths=raw.strengths - (typical[raw.owners] + typical[raw.rows]) / 2)
 
 

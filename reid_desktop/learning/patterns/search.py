@@ -14,8 +14,8 @@ INDEXED_WIDTH = 48
 NEIGHBOURS = 10
 PROBED_LISTS = 4
 SHORTLIST = 60
-NAMED_PLACES = 40
-"""Of the shortlist, kept for the catalogue however large the season is."""
+KNOWN_PLACES = 45
+"""Of the shortlist."""
 _SCALE = 127
 
 
@@ -35,6 +35,10 @@ class PointTable(NamedTuple):
         geometry = np.zeros((size, KEPT, 5), np.float16)
         descriptors = np.zeros((size, KEPT, WIDTH), np.int8)
         return cls(np.zeros(size, np.int16), np.zeros((size, 2), np.int16), geometry, descriptors)
+
+    @property
+    def was_read(self) -> Ints:
+        return np.flatnonzero(self.sizes[:, 0])
 
     def put(self, row: int, size: tuple[int, int], points: Points) -> None:
         self.sizes[row] = size
@@ -66,28 +70,32 @@ class PointIndex:
         for part in np.array_split(rows, 1 + len(rows) // 200):
             self._index.add_with_ids(self._vectors(part), np.repeat(part, table.counts[part]))
 
-    def matches(self, row: int, own: Ints, is_named: Mask) -> tuple[Ints, Floats]:
-        """The likeliest rows and their scores. `own` rows, such as a burst's, take no votes."""
-        votes = self._votes(row, own)
-        order = np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
-        is_sure = is_named[order] & (np.cumsum(is_named[order]) <= NAMED_PLACES)
-        rows = np.concatenate([order[is_sure], order[~is_sure]])[:SHORTLIST]
+    def matches(self, row: int, own: Ints, is_known: Mask) -> tuple[Ints, Floats]:
+        """The likeliest rows, but for its `own`, and their scores. The known animals are searched
+        apart from the rest, or a season's bursts of nearly equal photos would take every vote."""
+        known, rest = (self._voted_for(row, own, among) for among in (is_known, ~is_known))
+        rows = np.concatenate([known[:KNOWN_PLACES], rest, known[KNOWN_PLACES:]])[:SHORTLIST]
         points = self._table.points(row)
         return rows, np.array([match(points, self._table.points(other)).score for other in rows])
 
-    def _votes(self, row: int, own: Ints) -> Floats:
+    def _voted_for(self, row: int, own: Ints, among: Mask) -> Ints:
         """Each point votes for its neighbours' photos, by their lead over the last of them."""
         import faiss
 
-        own_points = faiss.IDSelectorBatch(own.astype(np.int64))
-        others = faiss.IDSelectorNot(own_points)
+        allowed = among.copy()
+        allowed[own] = False
+        if not allowed.any():
+            return own[:0]
+        bits = np.packbits(allowed, bitorder="little")
+        selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
         options = faiss.SearchParametersIVF()
-        options.sel, options.nprobe = others, PROBED_LISTS
+        options.sel, options.nprobe = selector, PROBED_LISTS
         squares, rows = self._index.search(self._vectors([row]), NEIGHBOURS, params=options)
         found = rows >= 0
         lengths = np.sqrt(np.where(found, squares, 0).clip(min=0))
         margins = lengths.max(axis=1, keepdims=True) - lengths + 1e-6
-        return np.bincount(rows[found], margins[found], len(self._table.counts)).astype(float)
+        votes = np.bincount(rows[found], margins[found])
+        return np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)]
 
     def _vectors(self, rows: Ints | Sequence[int]) -> Floats:
         parts = [self._table.points(row).descriptors[:, :INDEXED_WIDTH] for row in rows]

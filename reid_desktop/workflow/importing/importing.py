@@ -120,13 +120,14 @@ class GalleryJob(Job[T]):
         self, source: Path, progress: Progress, *, restore_erased: bool = False, **options: Any
     ) -> ImportReport:
         asked = ImportOptions.of(options)
+        self._subject = asked.subject
+        asked = replace(asked, subject=asked.subject or self.snapshot.subject)
         progress("Looking at the source", 0, 1)
         read = read_source(source, asked)
         if asked.at is not None and not (asked.camera or asked.start):
             read = replace(read, items=[self._in_known_recording(item) for item in read.items])
         if read.features is not None and (asked.model or asked.detector):
             raise ReidError(f"{source} brings its own features, so it takes no model or detector.")
-        self._subject = asked.subject
         comparison = Comparison(self.snapshot, {*read.columns, *["role"] * bool(asked.role)})
         with self._taking_in(progress, restore_erased=restore_erased) as intake:
             intake.on_known = comparison.compare
@@ -164,7 +165,7 @@ class GalleryJob(Job[T]):
     ) -> None:
         recipe = self._recipe(options, intake, len(source.items))
         if options.detector:
-            if not (detector := choose_detector(options, self.snapshot.subject)):
+            if not (detector := choose_detector(options)):
                 raise ReidError("Motion cannot be seen in photos; use the detector yolox or detr.")
             recipe = replace(recipe, detector=detector)
         PictureImport(source, recipe, intake, progress).run(options.scheduler)
@@ -194,7 +195,7 @@ class GalleryJob(Job[T]):
             self.snapshot = Snapshot(self._workspace)
 
         detector, recipe = (
-            choose_detector(options, self.snapshot.subject),
+            choose_detector(options),
             self._recipe(options, intake, 0),
         )
         intake.report.notes += [] if detector else [ABOUT_MOTION]

@@ -89,7 +89,7 @@ def preview(
     read = _read(source, asked)
     if asked.model:
         choose_recipe(asked, kind, {})  # For its questions and its checks.
-    if asked.detector and (detector := choose_detector(asked, "people")):
+    if asked.detector and (detector := choose_detector(asked)):
         detector.check()
     total = len(read.items)
     roles: Counter[str] = Counter()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from reid_desktop.domain.arrays import Floats
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import FeatureKind, Item
-from reid_desktop.domain.subjects import Subject
 from reid_desktop.features.downloads import PUBLISHED
 from reid_desktop.features.extraction import PendingItem, Recipe, SourceImage, extract
 from reid_desktop.features.files import Unreadable
@@ -51,7 +50,7 @@ def choose_recipe(
     return Recipe(open_model(path, preset_named(preset)), built_in=joined)
 
 
-def choose_detector(options: ImportOptions, subject: Subject) -> "Detector | None":
+def choose_detector(options: ImportOptions) -> "Detector | None":
     """None stands for motion, which is also the default while the usual model is not here."""
     from reid_desktop.features.detection import Detector
 
@@ -64,7 +63,7 @@ def choose_detector(options: ImportOptions, subject: Subject) -> "Detector | Non
         raise ReidError(f"A detector is yolox, detr, motion or an ONNX file, and {name} is none.")
     if not path.exists():
         raise ReidError(f"The detector {name} is not here yet; run: reid-desktop models get {name}")
-    return Detector(path, model_sha256(path), options.subject or subject)
+    return Detector(path, model_sha256(path), options.subject or "people")
 
 
 def describe_image(path: Path, kind: FeatureKind, remembered: Mapping[str, Any]) -> Floats:
