@@ -14,6 +14,7 @@ from reid_desktop.domain.errors import ReidError, file_errors
 from reid_desktop.domain.log import FeedbackLog, Setting, Step, Undo
 from reid_desktop.domain.progress import Progress, watched
 from reid_desktop.domain.route import Route
+from reid_desktop.domain.subjects import Subject
 from reid_desktop.domain.values import as_names
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import counted
@@ -33,6 +34,7 @@ from reid_desktop.exporters.tables import write_log, write_proposals, write_sigh
 from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.atomic import require_vacant
+from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.groups.completeness import duplicate_pairs, possibly_one
 from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.reporting import case_of
@@ -329,6 +331,20 @@ FORMATS = {
         _model,
     ),
 }
+
+
+def usual_format(catalogue: Catalogue, subject: Subject) -> str:
+    """What someone with such a session most likely wants to leave with."""
+    if subject == "animals":
+        return "captures"
+    is_pool = (catalogue.in_gallery & catalogue.is_probe).all() and not catalogue.tracks.names
+    return "market" if is_pool else "report"
+
+
+def unfit_formats(catalogue: Catalogue) -> tuple[str, ...]:
+    """Those that need footage, if the session has neither tracks nor frames."""
+    has_frames = any(shard.item(0).frame is not None for shard in catalogue.shards if shard.size)
+    return () if has_frames or catalogue.tracks.names else ("clips", "mot")
 
 
 @dataclass(frozen=True)

@@ -372,3 +372,13 @@ def test_bare_tracks_come_after_the_identities_and_are_counted_apart(user, sessi
     tab = open_tab(user, session.path)
     assert listed(tab) == ["ID-0001", "Atrium track 1"]
     assert (tab.count.text(), tab.tracks.text()) == ("1 identity", "and 1 unmatched track")
+
+
+def test_a_pool_is_offered_a_data_set_and_nothing_that_needs_footage(user, people, dialog):
+    people.close()
+    user.open(people.path)
+    user.press("Ctrl+E")
+    formats = dialog(ExportDialog).formats
+    rows = map(formats.item, range(formats.count()))
+    assert [row.text() for row in rows if row.isHidden()] == ["Clips", "MOTChallenge tracks"]
+    assert formats.currentItem().text() == "Market-1501 data set"

@@ -191,15 +191,15 @@ class IdentitiesPanel(QWidget):
         columns.setStretchFactor(1, 1)
         columns.setSizes(WIDTHS)
         self.sheet.naming.addWidget(made("rename", "flat", text=""))
-        self._cut_button = made("cut")
+        cut_button, play_button = self._for_tracks = made("cut"), made("play", text="Play")
         changes = (
             made("note"),
             made("merge"),
             made("remove", text="Remove"),
             made("split"),
-            self._cut_button,
+            cut_button,
         )
-        ends = made("erase"), made("play", text="Play"), made("review"), made("report", "primary")
+        ends = made("erase"), play_button, made("review"), made("report", "primary")
         self.setLayout(column((columns, 1), row(*changes, STRETCH, *ends, spacing=6)))
 
     def _connect(self) -> None:
@@ -245,7 +245,8 @@ class IdentitiesPanel(QWidget):
         self.count.setText(counted(len(self._by_name) - tracks, "identity", "identities"))
         self.tracks.setText(f"and {counted(tracks, 'unmatched track')}")
         self.tracks.setVisible(tracks > 0)
-        self._cut_button.setVisible(bool(self.bridge.catalogue.tracks.names))
+        for button in self._for_tracks:
+            button.setVisible(bool(self.bridge.catalogue.tracks.names))
         self._show_middle(wall=self._middle.currentWidget() is self.wall)
         self._sort()
 

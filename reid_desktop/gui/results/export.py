@@ -38,7 +38,14 @@ from reid_desktop.gui.widgets.basic import (
 from reid_desktop.gui.widgets.file_dialogs import choose_target
 from reid_desktop.gui.widgets.messages import confirm
 from reid_desktop.gui.widgets.progress import JobProgress
-from reid_desktop.workflow.export import FORMATS, ExportJob, ExportReport, Format
+from reid_desktop.workflow.export import (
+    FORMATS,
+    ExportJob,
+    ExportReport,
+    Format,
+    unfit_formats,
+    usual_format,
+)
 from reid_desktop.workflow.groups.completeness import Completeness, completeness
 from reid_desktop.workflow.review.profiles import Identity
 
@@ -141,7 +148,7 @@ class ExportOptions(QWidget):
 
 class ExportDialog(Dialog):
     def __init__(
-        self, bridge: Bridge, parent: QWidget, format: str = "report", chosen: Sequence[str] = ()
+        self, bridge: Bridge, parent: QWidget, format: str = "", chosen: Sequence[str] = ()
     ) -> None:
         super().__init__(parent, "Export")
         self._bridge = bridge
@@ -149,6 +156,8 @@ class ExportDialog(Dialog):
         self.formats = accessible(QListWidget(), "Format")
         self.formats.setSpacing(3)
         self.formats.addItems([known.title for known in FORMATS.values()])
+        for unfit in unfit_formats(bridge.catalogue):
+            self.formats.setRowHidden(list(FORMATS).index(unfit), True)
         self.options = ExportOptions(bridge, chosen)
         self.target = accessible(QLineEdit(), "Export to")
         self.progress = JobProgress()
@@ -164,7 +173,8 @@ class ExportDialog(Dialog):
         self._arrange()
         self.formats.currentRowChanged.connect(self._choose_format)
         self.options.ending.currentIndexChanged.connect(self._change_ending)
-        self.formats.setCurrentRow(list(FORMATS).index(format))
+        usual = "report" if chosen else usual_format(bridge.catalogue, bridge.subject)
+        self.formats.setCurrentRow(list(FORMATS).index(format or usual))
         self.formats.setFocus()
 
     @property

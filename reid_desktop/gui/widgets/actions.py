@@ -89,7 +89,8 @@ class KeyMenu(QMenu):
 
 
 def key_name(action: QAction) -> str:
-    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    name = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    return name.replace("Return", "Enter")
 
 
 def _action(owner: QWidget, command: Command) -> QAction:
