@@ -1,4 +1,4 @@
-"""What many identities and verdicts cost, and how good the suggestions of merges are."""
+"""What many identities and verdicts cost."""
 
 import io
 import os
@@ -135,7 +135,7 @@ def speed(identities: int, width: int, cache: Path | None) -> None:
             for what, (before, after) in zip(("Click", "Undo"), times.T * 1e3, strict=True):
                 print(f"| {what} | {before:.1f} | {after:.1f} | {after / before:.2f} |")
             found = {
-                "Suggest merges": seconds(busy.suggestions),
+                "Count what is left": seconds(busy.completeness),
                 "Retract the first verdict": seconds(
                     lambda: (busy.retract("0", "7"), busy.rank("0"))
                 ),
@@ -147,26 +147,6 @@ def speed(identities: int, width: int, cache: Path | None) -> None:
     print(f"\n| With {state} | ms |\n|---|---|")
     for what, taken in found.items():
         print(f"| {what} | {taken * 1e3:,.1f} |")
-
-
-@main.command()
-@click.argument("features", type=Path)
-def suggestions(features: Path) -> None:
-    """FEATURES is an .npz of `features`, `person`, `camera` and `split`; `train` is used.
-
-    Each person is entered as one identity for each camera, as if nothing linked the cameras.
-    """
-    with np.load(features) as data:
-        kept = data["split"] == "train"
-        values, people, cameras = (data[name][kept] for name in ("features", "person", "camera"))
-    names = [f"{person}/{camera}" for person, camera in zip(people, cameras, strict=True)]
-    with tempfile.TemporaryDirectory() as folder, Session.create(Path(folder, "s")) as session:
-        session.add_features(values, cameras=cameras, identities=names)
-        found = session.suggestions(top=len(names))
-    right = [a.name.partition("/")[0] == b.name.partition("/")[0] for a, b, _ in found]
-    print(f"| Suggestions among {len(set(names)):,} identities | One person |\n|---|---|")
-    for top in 100, 1000, len(right):
-        print(f"| First {top:,} | {np.mean(right[:top]):.0%} |")
 
 
 if __name__ == "__main__":

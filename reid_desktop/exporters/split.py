@@ -7,14 +7,17 @@ from scipy.cluster.hierarchy import DisjointSet
 
 Pair = tuple[int, int]
 
+SHORTFALL = 0.25
+
 
 def choose_tested(
     eligible: Sequence[bool], share: float, likely: Iterable[Pair], possible: Iterable[Pair]
 ) -> set[int]:
     """Identities are places in `eligible`, which says who could be queried.
 
-    The pairs, closest first, are kept together for as long as the share can still be met. Whoever
-    is kept with a tested identity is tested too, as a distractor if not eligible.
+    The pairs, closest first, are kept together for as long as the share can still be met. An
+    identity that is not eligible would be a distractor that may be a true match, so its group is
+    tested only as a last resort.
     """
     wanted = max(1, round(share * sum(eligible)))
     smaller_side = min(wanted, sum(eligible) - wanted) or wanted
@@ -28,8 +31,13 @@ def choose_tested(
     groups = [group for group in kin.subsets() if weights[kin[min(group)]]]
     Random(0).shuffle(groups)
     tested: set[int] = set()
-    for group in groups:
-        if (weight := weights[kin[min(group)]]) <= wanted:
-            tested |= group
-            wanted -= weight
+    missing = wanted
+    for is_whole in True, False:
+        for group in groups:
+            weight = weights[kin[min(group)]]
+            if (weight == len(group)) == is_whole and weight <= missing:
+                tested |= group
+                missing -= weight
+        if missing <= SHORTFALL * wanted:
+            break
     return tested

@@ -47,6 +47,27 @@ def test_the_split_shares_no_identity_and_every_query_has_an_answer(session, tab
         assert again.add(out, format="market").added == 70
 
 
+def test_identities_that_may_be_one_person_stay_on_one_side(session, table, tmp_path):
+    """Each of 16 synthetic people is filed under two names, with three images each."""
+    rng, rows = np.random.default_rng(0), ["path,identity,camera,truth"]
+    for person in range(16):
+        look = rng.integers(30, 226, (8, 4, 3))
+        for shot in range(6):
+            pixels = (look + rng.integers(-30, 30, look.shape)).astype(np.uint8)
+            Image.fromarray(pixels).resize((32, 64)).save(tmp_path / f"{person}-{shot}.png")
+            rows.append(f"{person}-{shot}.png,{person}{'ab'[shot // 3]},{shot % 3},{person}")
+    (tmp_path / "crops.csv").write_text("\n".join(rows))
+    session.add(tmp_path / "crops.csv")
+    report = session.export(tmp_path / "market", "market")
+    sides = {"train": set(), "test": set(), "query": set()}
+    for row in table(report.path / "manifest.csv"):
+        sides[row["split"]].add(row["key"].partition("-")[0])
+    assert len(sides["train"]) == len(sides["test"]) == 8
+    assert sides["train"].isdisjoint(sides["test"] | sides["query"])
+    assert session.completeness().likely_duplicates == 16
+    assert "Likely duplicates that remain: 16, each pair on one side of the split." in report.notes
+
+
 def test_one_camera_is_refused_and_seven_are_remarked_on(session, tmp_path):
     add_named_crops(session, tmp_path, [("alone", 1), ("alone", 1), *(("p", n) for n in range(7))])
     with pytest.raises(ReidError, match="two cameras"):

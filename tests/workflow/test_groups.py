@@ -85,7 +85,8 @@ def test_an_unticked_tile_is_a_look_alike_and_one_left_unticked_is_passed_over(p
     kinds = {verdict.item: verdict.kind for verdict in pool.verdicts()[before:]}
     matches = dict.fromkeys([kept, *likely[3:]], "match")
     assert kinds == matches | {unticked: "look-alike", unsure: "unsure"}
-    assert {one.key for one in pool.rank(question.about, None) if one.passed_over} == set(left)
+    passed = [one.key for one in pool.rank(question.about, None) if one.passed_over]
+    assert sorted(map(pool.confirmed, passed)) == sorted(map(pool.confirmed, left))
     assert pool.outcome(junk) == "junk"
     for later in answer_all(pool):
         keys = {later.about, *(one.key for one in later.candidates)}

@@ -1,8 +1,9 @@
 """The Groups tab: the queue of questions, and the counts of what is left, each with its queue."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QFocusEvent, QHideEvent, QShowEvent
@@ -14,7 +15,7 @@ from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.actions import Actions, Command
 from reid_desktop.gui.widgets.basic import STRETCH, EmptyState, column, label, row
-from reid_desktop.workflow.groups.completeness import Completeness, completeness
+from reid_desktop.workflow.groups.completeness import Completeness, completeness, unassigned
 from reid_desktop.workflow.groups.doubts import Doubt, doubts
 from reid_desktop.workflow.groups.pages import DoubtPage, QuestionPage, doubt_page, question_page
 from reid_desktop.workflow.session import Session
@@ -22,7 +23,7 @@ from reid_desktop.workflow.session import Session
 QueueName = Literal["questions", "unassigned", "duplicates", "doubtful"]
 QUEUES: tuple[QueueName, ...] = get_args(QueueName)
 
-OFFERS = {
+OFFERS: dict[QueueName, tuple[str, str]] = {
     "questions": ("Questions", "Sure groups first, then stragglers, then fragments."),
     "unassigned": ("Unassigned items", "Place each in an identity, or call it a new individual."),
     "duplicates": ("Likely duplicates", "Identities that may be one individual."),
@@ -38,6 +39,13 @@ PAUSE_MS = 4000
 """Counting searches the whole session, so it waits for a pause in the work."""
 
 
+class _Reading(NamedTuple):
+    queue: QueueName
+    page: QuestionPage | DoubtPage | None
+    unassigned: int
+    """The one count that is cheap enough to take with every page."""
+
+
 class GroupsPanel(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
@@ -50,15 +58,14 @@ class GroupsPanel(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self.sheet, self.doubt = QuestionSheet(bridge), DoubtView(bridge)
         self.empty = EmptyState("check-all", "", "")
-        self.commands = Actions(
-            self,
-            **{
-                name: Command(text, partial(self.go_to, name), (str(key),), hint=hint)
-                for key, name in enumerate(QUEUES, start=1)
-                for text, hint in [OFFERS[name]]
-            },
-        )
-        self.buttons = {name: self.commands.button(name) for name in QUEUES}
+        offers: dict[str, Command] = {
+            name: Command(text, partial(self.go_to, name), (str(key),), hint=hint)
+            for key, (name, (text, hint)) in enumerate(OFFERS.items(), start=1)
+        }
+        self.commands = Actions(self, **offers)
+        self.buttons = {name: self.commands.button(name) for name in OFFERS}
+        for name, (text, _) in OFFERS.items():
+            self.buttons[name].setText(text)  # Beside a count, a digit for the key would mislead.
         self._pages = QStackedWidget()
         for page in self.empty, self.sheet, self.doubt:
             self._pages.addWidget(page)
@@ -102,12 +109,14 @@ class GroupsPanel(QWidget):
     def _refresh(self) -> None:
         if self.isVisible() and (self.queue != "doubtful" or self._doubts is not None):
             self._pause.start()
-            self._bridge.read(partial(_page, self.queue, self._doubts or ()), self._show)
+            self._bridge.read(partial(_read, self.queue, self._doubts or ()), self._show)
 
-    def _show(self, found: tuple[QueueName, QuestionPage | DoubtPage | None]) -> None:
-        queue, page = found
+    def _show(self, reading: _Reading) -> None:
+        queue, page, left = reading
         if queue != self.queue or self._bridge.unsaved:
             return
+        if self.counts:
+            self._show_counts(replace(self.counts, unassigned=left))
         self._has_ended = page is None
         if isinstance(page, QuestionPage):
             self._turn_to(self.sheet)
@@ -139,16 +148,17 @@ class GroupsPanel(QWidget):
 
     def _show_counts(self, counts: Completeness) -> None:
         self.counts = counts
-        for key, (name, phrase) in enumerate(zip(QUEUES[1:], counts.phrases, strict=True), start=2):
-            self.buttons[name].setText(f"{phrase}   {key}")
+        for name, phrase in zip(QUEUES[1:], counts.phrases, strict=True):
+            self.buttons[name].setText(phrase)
         if self._has_ended:
             self.empty.say(ENDINGS[self.queue], counts.summary)
 
 
-def _page(
-    queue: QueueName, found: Sequence[Doubt], session: Session
-) -> tuple[QueueName, QuestionPage | DoubtPage | None]:
+def _read(queue: QueueName, found: Sequence[Doubt], session: Session) -> _Reading:
+    workspace = session.workspace
+    page: QuestionPage | DoubtPage | None = None
     if queue == "doubtful":
-        return queue, doubt_page(session.workspace, found)
-    question = session.next_question(None if queue == "questions" else queue)
-    return queue, question_page(session.workspace, question) if question else None
+        page = doubt_page(workspace, found)
+    elif question := session.next_question(None if queue == "questions" else queue):
+        page = question_page(workspace, question)
+    return _Reading(queue, page, int(unassigned(workspace).sum()))

@@ -4,7 +4,6 @@ from functools import partial
 from math import ceil, sqrt
 from typing import Literal
 
-from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -32,7 +31,9 @@ HEADINGS: dict[Topic, str] = {
     "fragments": "Are these one individual?",
     "unassigned": "Is it one of these? With none ticked, it is a new individual.",
 }
-LARGEST_SIDE, SMALLEST_SIDE, AROUND_A_PICTURE = 150, 60, (10, 44)
+LARGEST_SIDE, SMALLEST_SIDE, MEMBER_SIDE = 150, 60, 70
+AROUND_A_PICTURE = 10, 44
+"""Padding across, and padding and caption down."""
 
 
 class QuestionSheet(QWidget):
@@ -45,10 +46,10 @@ class QuestionSheet(QWidget):
         self._reaction = ReactionGuard()
         self.heading, self._tally = ElidedLabel(look="heading"), label(look="muted")
         self._name, self._size = ElidedLabel(look="heading"), ElidedLabel(look="muted")
-        self.members = TileGrid(bridge, "This individual", side=70, captioned=False)
+        self.members = TileGrid(bridge, "This individual", captioned=False)
         self.grid = TileGrid(bridge, "Candidates")
         self.theirs = TileGrid(bridge, "The selected identity", side=60, captioned=False)
-        self.comparison = Comparison(bridge)
+        self.comparison = Comparison(bridge, first="Asked about")
         self.commands = Actions(self, **self._commands())
         self._arrange()
         self.grid.pressed.connect(self._clicked)
@@ -82,7 +83,7 @@ class QuestionSheet(QWidget):
     def _arrange(self) -> None:
         self.theirs.make_strip()
         self._about = card(self._name, self._size, (self.members, 1), margin=10, spacing=2)
-        self._about.setFixedWidth(210)
+        self._about.setFixedWidth(160)
         self._tiles = card(row((self.heading, 1), self._tally), (self.grid, 1), margin=10)
         self._columns = row(
             self._about, (self._tiles, 5), (card((self.comparison, 1), self.theirs), 2)
@@ -100,6 +101,7 @@ class QuestionSheet(QWidget):
             self.heading.setText(HEADINGS[question.topic])
             self._name.setText(page.about.name or "Unassigned")
             self._size.setText(counted(page.about.size, "image"))
+            self.members.set_side(LARGEST_SIDE if page.about.size <= 2 else MEMBER_SIDE)
             self._show_tiles(None, None)
             self._fit()
             self.grid.scrollToTop()
@@ -152,7 +154,7 @@ class QuestionSheet(QWidget):
         selected = self.theirs.current_key() or self.grid.current_key()
         self.comparison.selected.show_item(selected, group.name)
 
-    def _clicked(self, _: QModelIndex) -> None:
+    def _clicked(self) -> None:
         self.commands["toggle"].trigger()
 
     def _toggle(self, state: State) -> None:

@@ -35,7 +35,6 @@ class DoubtPage(NamedTuple):
     doubt: Doubt
     home: Group
     better: Group | None
-    left: int
 
 
 def question_page(view: View, question: Question) -> QuestionPage:
@@ -45,19 +44,13 @@ def question_page(view: View, question: Question) -> QuestionPage:
 
 def doubt_page(view: View, found: Sequence[Doubt]) -> DoubtPage | None:
     """The worst that is still open."""
-    if not (left := list(still_open(view, found))):
+    if not (doubt := next(still_open(view, found), None)):
         return None
-    doubt = left[0]
-    home = _group(view, doubt.home)
-    home = home._replace(keys=[key for key in home.keys if key not in doubt.track])
-    better = (
-        doubt.better
-        and view.catalogue.find(doubt.better) is not None
-        and _group(view, doubt.better)
-    )
-    return DoubtPage(
-        doubt, home, better if better and better.name != home.name else None, len(left)
-    )
+    home, better = _group(view, doubt.home), None
+    if doubt.better and view.catalogue.find(doubt.better) is not None:
+        better = _group(view, doubt.better)
+    others = home._replace(keys=[key for key in home.keys if key not in doubt.track])
+    return DoubtPage(doubt, others, better if better and better.name != home.name else None)
 
 
 def names_joined(page: QuestionPage, same: Collection[str]) -> list[str]:

@@ -27,7 +27,8 @@ WORTH_A_TILE = 0.018
 """The share of such tiles that are confirmed."""
 BENEFIT_OF_DOUBT = 3.0
 """In log odds. Answers lower a tile's worth no more, or a few odd ones would end the queue."""
-SURE, FEWEST_SURE = 0.65, 3
+SURE, FEWEST, TOGGLES = 0.65, 3, 1.3
+"""A first sheet has the sure tiles, or as many as promise three matches."""
 TILES_WHEN_UNASSIGNED = 12
 
 
@@ -107,11 +108,9 @@ class Asker:
         """The places of those that are worth showing."""
         places = np.flatnonzero(weighed.hopes >= WORTH_A_TILE)[:TILES]
         shares = likelihood(weighed.scores[places])
-        is_sure = shares > SURE
-        # Doubtful tiles wait until the sure ones are confirmed, if that spares more than it costs.
-        if is_sure.sum() >= FEWEST_SURE and np.minimum(shares, 1 - shares)[~is_sure].sum() > 1:
-            return places[is_sure]
-        return places
+        first = max(np.count_nonzero(shares > SURE), np.searchsorted(shares.cumsum(), FEWEST) + 1)
+        # The rest wait until these are confirmed, if that spares more toggles than it costs.
+        return places[:first] if np.minimum(shares, 1 - shares)[first:].sum() > TOGGLES else places
 
     def question(self, weighed: Weighed, places: Ints, topic: Topic | None = None) -> Question:
         view, identities, about = self._view, self._identities, weighed.about
