@@ -191,3 +191,12 @@ def test_the_pool_protocol_reports_each_stage(pool, run):
     assert stages["Questions"]["b_cubed_f"] > 0.95
     assert 24 / 144 <= stages["Questions"]["inputs_per_item"] < 0.5
     assert pool.history() == []
+
+
+def test_an_answer_does_not_inherit_the_filters_of_an_earlier_review(pool, tmp_path):
+    question = pool.next_question()
+    pool.rank(question.about, cameras=["c1"])
+    pool.answer(question, truly_same(question))
+    report = pool.export(tmp_path / "report.html").path.read_text(encoding="utf-8")
+    assert "none recorded" in report
+    assert "only c1" not in report

@@ -174,6 +174,7 @@ def answer(
     screen = question.screen.renumbered(lambda row: -1 if row in junk_rows else row)
     # An erasure since the question was asked would have changed the rows.
     is_current = screen and screen.probe == about and {*kinds, *offered.values()} == {*screen.items}
+    workspace.filters.pop(about, None)  # Those of an earlier review did not choose these.
     with workspace.step(screen=screen if is_current else None) as draft:
         # The metric learns from the most doubtful match alone, as the others would repeat it.
         hardest = next((row for row, kind in kinds.items() if kind == "match"), None)
