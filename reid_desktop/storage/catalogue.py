@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate, compress
 from pathlib import Path
 from typing import Any, overload
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from reid_desktop.domain.actions import Correction
 from reid_desktop.domain.arrays import Floats, Ints, Mask
-from reid_desktop.domain.corrections import EXTRA, Corrections
+from reid_desktop.domain.corrections import EXTRA, Corrections, elapsed
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, Item, Role, Source
 from reid_desktop.domain.ledger import Codes
@@ -119,7 +120,11 @@ class Catalogue:
         code = self.source_codes.item(row)
         item = self.corrections.item(shard.item(place), row, self.sources[code], code)
         offset = self.clock_offset(item, row)
-        if item.time and (offset or item.time.tzinfo):
+        if start := self._start_it_counts_from(item, row):
+            assert item.time
+            moment = self.seconds(start + timedelta(seconds=offset))
+            item = replace(item, time=self.time_at(moment + (item.time - start).total_seconds()))
+        elif item.time and (offset or item.time.tzinfo):
             item = replace(item, time=self.plain(item.time + timedelta(seconds=offset)))
         return replace(item, path=self._moved(item.path)) if item.path and self._moves else item
 
@@ -319,8 +324,9 @@ class Catalogue:
         if self.corrections.of_sources:
             times += np.array([source.shift for source in self.sources])[self.source_codes]
         is_plain = ~np.isnan(times) & (self.column("has_offset", np.int8) == 0)
-        times[is_plain] = plain_to_unix(times[is_plain], self.zone)
-        for row in self.corrections.retimed(self.source_codes) if self.corrections else ():
+        plain, times[is_plain] = times.copy(), plain_to_unix(times[is_plain], self.zone)
+        retimed = self.corrections.retimed(self.source_codes) if self.corrections else []
+        for row in retimed + self._past_a_clock_change(plain - times):
             time = self.item(row).time
             times[row] = self.seconds(time) if time else np.nan
         return times
@@ -375,6 +381,28 @@ class Catalogue:
             name = camera_name(item.camera) if item.camera else "Other items"
             sources.append(Source(name, "recording" if is_filmed else "other", camera=item.camera))
         return codes, sources
+
+    def _start_it_counts_from(self, item: Item, row: int) -> datetime | None:
+        """A recording's plain start, in a zone whose clocks may change while it runs on evenly."""
+        source = item.source
+        if not (isinstance(self.zone, ZoneInfo) and source and source.start and item.time):
+            return None
+        if source.start.tzinfo or item.time.tzinfo or self.corrections.has_typed_time(row):
+            return None
+        start, since = source.start + timedelta(seconds=source.shift), elapsed(item, source.fps)
+        is_counted = since is not None and abs((item.time - start).total_seconds() - since) < 1
+        return start if is_counted else None
+
+    def _past_a_clock_change(self, ahead: Floats) -> list[int]:
+        """The rows of recordings whose seconds ahead of UTC differ from those of their start."""
+        if not isinstance(self.zone, ZoneInfo) or not len(self):
+            return []
+        starts = (source.start for source in self.sources)
+        at_start = [seconds(s) - self.seconds(s) if s else np.nan for s in starts]
+        rows: list[int] = np.flatnonzero(
+            abs(ahead - np.take(at_start, self.source_codes)) > 1
+        ).tolist()
+        return rows
 
     def _chosen(self, field: str, choices: Sequence[str | None]) -> Ints:
         """Each row's place among the choices, as corrected."""
