@@ -1,8 +1,7 @@
 """Erasing an identity: the one change that rewrites a session's files, and cannot be undone."""
 
 import dataclasses
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,14 @@ from msgspec.structs import replace
 
 from reid_desktop.domain.actions import Correct, Correction
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.domain.corrections import rewritten
+from reid_desktop.domain.corrections import EXTRA, rewritten
 from reid_desktop.domain.erasure import LogErasure
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.ledger import Ledger
 from reid_desktop.domain.log import FeedbackLog, Setting
+from reid_desktop.domain.mentions import Mentions, is_full_name
 from reid_desktop.domain.progress import Progress
+from reid_desktop.domain.relabelling import relabelled_events, relabelled_item, relabelled_source
 from reid_desktop.domain.tracks import with_own_boxes
 from reid_desktop.exporters.drafts import discard_drafts
 from reid_desktop.storage.record import Header, Record
@@ -24,6 +25,7 @@ from reid_desktop.storage.shard import Shard, shard_arrays
 from reid_desktop.workflow.importing.erased import box_marks, place_marks, track_mark
 from reid_desktop.workflow.importing.intake import changing_gallery
 from reid_desktop.workflow.originals import delete_pasted, moves_in_use, pasted_outside
+from reid_desktop.workflow.scans import as_settings, remembered_scans
 from reid_desktop.workflow.workspace import Workspace
 
 
@@ -68,8 +70,11 @@ class _Erasure:
         self._changed: dict[int, Item] = {}
         """The items that differ from what was imported, by row."""
         self._part_cut_tracks()
-        self._mentions = _Mentions([], [], "")
-        self._take_out_names()
+        self._stand_in = f"erased-{self._epoch}"
+        self._others = [n for n in workspace.ledger.names.all() if n not in self._log.names]
+        self._mentions = self._mentions_of_them()
+        if self._log.names:
+            self._take_out_names()
 
     def write(self, progress: Progress) -> tuple[Record, list[Shard]]:
         """The next epoch's gallery files, and the record that will make them count."""
@@ -98,6 +103,7 @@ class _Erasure:
             *rewritten(self._log.events(), self._without_names),
             *(Setting(*pair) for pair in self._settings().items()),
         ]
+        events = list(relabelled_events(events, self._mentions.taken_out))
         return Record(Header(epoch=self._epoch), events, erased, model=old.model)
 
     def _item(self, row: int) -> Item:
@@ -112,15 +118,12 @@ class _Erasure:
         return replace(action, row=int(kept[0])) if len(kept) else action
 
     def _without_names(self, action: Correction) -> Correction:
-        if (
-            isinstance(action, Correct)
-            and action.value
-            and action.field not in ("time", "role", "side")
-        ):
-            is_theirs = action.field == "identity" and action.value in self._log.names
-            return replace(
-                action, value=None if is_theirs else self._mentions.taken_out(action.value)
-            )
+        if not (isinstance(action, Correct) and action.value):
+            return action
+        if action.field == "identity" and action.value in self._log.names:
+            return replace(action, value=None)
+        if action.field == "identity" or action.field.startswith(EXTRA):
+            return replace(action, value=self._mentions.taken_out_of_prose(action.value))
         return action
 
     def _part_cut_tracks(self) -> None:
@@ -131,45 +134,43 @@ class _Erasure:
             items = with_own_boxes(list(map(self._item, rows)), cuts[track])
             self._changed.update(zip(rows, items, strict=True))
 
+    def _mentions_of_them(self) -> Mentions:
+        # A number, or a letter or two, turns up in keys without naming anyone.
+        words = [name for name in self._log.names if len(name) > 2 and any(map(str.isalpha, name))]
+        # Erasing North must not rename the camera North gate, on which others were seen.
+        full = Mentions(list(filter(is_full_name, words)), [], self._stand_in)
+        codes, cameras = self._catalogue.cameras
+        in_use = (cameras[code] for code in np.unique(codes[~self._erased]).tolist() if code >= 0)
+        places = [camera for camera in in_use if full.taken_out(camera) == camera]
+        return Mentions(words, [*self._others, *places], self._stand_in)
+
     def _take_out_names(self) -> None:
         """Someone else's item can bear their name, having been filed under it by mistake."""
-        if not (names := self._log.names):
-            return
-        stand_in = f"erased-{self._epoch}"
-        others = [name for name in self._workspace.ledger.names.all() if name not in names]
+        names, mentions = self._log.names, self._mentions
         codes, imported = self._catalogue.imported_names
         misfiled = np.isin(codes, [code for code, name in enumerate(imported) if name in names])
-        # A number, or a letter or two, turns up in keys without naming anyone.
-        words = [name for name in names if len(name) > 2 and any(map(str.isalpha, name))]
-        in_words = self._mentions = _Mentions(words, others, stand_in)
-        for row in in_words.rows(self._catalogue.shards):
-            item = self._item(row)
-            if item.path and not self._erased[row] and in_words.taken_out(item.key) != item.key:
-                self._change(row, in_words)
-        in_full = _Mentions(list(names), others, stand_in)
+        in_full = Mentions(names, self._others, self._stand_in)
         for row in np.flatnonzero(misfiled & ~self._erased).tolist():
-            self._change(row, in_full if self._item(row).path else in_words)
+            item = _refiled(self._item(row), in_full if self._item(row).path else mentions)
             # Items that were split off together are held together by their imported name.
-            self._changed[row] = replace(self._item(row), identity=f"{stand_in}-{codes[row]}")
+            self._changed[row] = replace(item, identity=f"{self._stand_in}-{codes[row]}")
+        for row in self._rows_that_may_name_them():
+            if (item := _unnamed(self._item(row), mentions)) != self._item(row):
+                self._changed[row] = item
         taken: set[str] = set()
         for row, item in self._changed.items():
             if item.key in taken or self._catalogue.find(item.key) not in (None, row):
                 self._changed[row] = replace(item, key=f"{item.key}~{row}")
             taken.add(item.key)
 
-    def _change(self, row: int, mentions: "_Mentions") -> None:
-        item, cleaned = self._item(row), mentions.taken_out
-        self._changed[row] = replace(
-            item,
-            key=cleaned(item.key),
-            path=item.path and Path(cleaned(str(item.path))),
-            truth=item.truth and cleaned(item.truth),
-            source=item.source
-            and replace(
-                item.source, name=cleaned(item.source.name), path=cleaned(item.source.path)
-            ),
-            extra={column: cleaned(cell) for column, cell in item.extra.items()},
-        )
+    def _rows_that_may_name_them(self) -> Iterator[int]:
+        """By gallery file, so that most items need not be decoded."""
+        first = 0
+        for shard in self._catalogue.shards:
+            texts = (str(shard[name].data, "utf-8") for name in ("labels", "records"))
+            if any(map(self._mentions.may_be_in, texts)):
+                yield from (first + np.flatnonzero(~self._erased[first:][: shard.size])).tolist()
+            first += shard.size
 
     def _marks(self) -> Iterator[int]:
         yield from self._catalogue.fingerprints[self._rows].tolist()
@@ -189,33 +190,30 @@ class _Erasure:
         if moves := settings.get("moves"):
             paths = (self._item(row).path for row in np.flatnonzero(~self._erased).tolist())
             settings["moves"] = moves_in_use(moves, filter(None, paths))
-        return settings
+        scans = {
+            sha256: replace(scan, empty=relabelled_source(scan.empty, self._mentions.taken_out))
+            for sha256, scan in remembered_scans(settings).items()
+            if scan.empty
+        }
+        return settings | as_settings(scans)
 
 
-class _Mentions:
-    """Names as whole words, in any case and with any of the separators that file names use."""
-
-    def __init__(self, names: Sequence[str], others: Sequence[str], stand_in: str) -> None:
-        self._stand_in, self._names = stand_in, _alternatives(names)
-        anywhere = re.compile(self._names, re.IGNORECASE)
-        longer = _alternatives([other for other in others if anywhere.search(other)])
-        pattern = rf"(?<![^\W_])(?:(?P<other>{longer})|{self._names})(?![^\W_])"
-        self._pattern = re.compile(pattern, re.IGNORECASE)
-
-    def taken_out(self, text: str) -> str:
-        """Someone else's name stays, even if it contains one of these."""
-        return self._pattern.sub(lambda found: found["other"] or self._stand_in, text)
-
-    def rows(self, shards: Sequence[Shard]) -> Iterator[int]:
-        """Those of the shards that may hold one, so that most items need not be decoded."""
-        first = 0
-        for shard in shards:
-            if re.search(self._names, str(shard["records"].data, "utf-8"), re.IGNORECASE):
-                yield from range(first, first + shard.size)
-            first += shard.size
+def _unnamed(item: Item, mentions: Mentions) -> Item:
+    """A folder above the imported one stays in the path, or every original would be lost."""
+    cleaned = mentions.taken_out
+    if item.path and any(cleaned(text) != text for text in (item.key, item.path.name)):
+        item = _refiled(item, mentions)
+    item = relabelled_item(item, cleaned)
+    source = item.source and replace(item.source, path=cleaned(item.source.path))
+    extra = {column: mentions.taken_out_of_prose(cell) for column, cell in item.extra.items()}
+    return replace(item, source=source, extra=extra)
 
 
-def _alternatives(names: Sequence[str]) -> str:
-    longest_first = sorted(names, key=len, reverse=True)
-    spellings = ("[ _.-]?".join(map(re.escape, name.split())) for name in longest_first)
-    return "|".join(spellings) or "(?!)"
+def _refiled(item: Item, mentions: Mentions) -> Item:
+    cleaned = mentions.taken_out
+    return replace(
+        item,
+        key=cleaned(item.key),
+        path=item.path and Path(cleaned(str(item.path))),
+        truth=item.truth and cleaned(item.truth),
+    )

@@ -200,3 +200,32 @@ def test_the_command_takes_recordings(run, tmp_path, door):
     assert "Added 15 items." in result.output
     with Session.open(tmp_path / "a.reid") as session:
         assert {(item.camera, item.time.hour) for item in session.items()} == {("Gate", 14)}
+
+
+def test_colleagues_with_different_detectors_neither_fuse_tracks_nor_undo_an_erasure(
+    session, tmp_path, yolox
+):
+    path = film(tmp_path / "a.mp4", [WALKS[0], (GREEN, None, 96), WALKS[1]], range(190))
+    session.add(path, detector="motion")
+    session.erase(key=session.items()[0].key)
+    with Session.create(tmp_path / "colleague.reid") as colleague:
+        colleague.add(path, detector=yolox, per_track=2)
+    session.add(colleague.path)
+    assert [colour for colour, *_ in tracks(session)] == [GREEN, BLUE, BLUE]
+
+
+@pytest.mark.parametrize(
+    ("start", "clocks"),
+    [
+        ("2026-03-29 01:59:50", ["01:59", "03:00", "03:00"]),
+        ("2026-10-25 02:59:50", ["02:59", "02:00", "02:00"]),
+    ],
+)
+def test_a_recording_runs_on_while_the_clocks_change(session, door, start, clocks):
+    session.add(door, detector="motion", start=start, time_zone="Europe/Berlin")
+    for _ in "imported", "corrected":
+        firsts = [session.item(keys[0]) for keys in session.identities().values()]
+        assert [f"{item.time:%H:%M}" for item in firsts] == clocks
+        assert [f"{session.visits(item.key)[0].start:%H:%M}" for item in firsts] == clocks
+        assert np.ptp(session.workspace.catalogue.times) < 32
+        session.correct_source(door.name, start=start)

@@ -12,6 +12,7 @@ from reid_desktop.domain.tracks import boxes_of
 from reid_desktop.features.originals import load_original
 from reid_desktop.workflow.importing.importing import ProbeImportJob
 from tests.crowds import crowd
+from tests.importers.samples import picture, pictures, write
 
 
 @pytest.fixture
@@ -195,3 +196,75 @@ def test_a_picture_pasted_by_format_1_goes_with_its_last_item_in_its_own_session
     assert path.exists()
     run("erase", session.path.rename(tmp_path / "case 17.reid"), last, "-y")
     assert not path.exists()
+
+
+def listed(tmp_path, name, header, rows):
+    """A table of noise pictures. Each row starts with its picture's path."""
+    for look, row in enumerate(rows):
+        picture(tmp_path / row.partition(",")[0], look)
+    return write(tmp_path / name, "\n".join([header, *rows]))
+
+
+def test_the_name_goes_from_sources_cells_cameras_and_filters(session, tmp_path):
+    rows = ["a.png,Jane Doe,Jane Doe flat,,,", "b.png,,gate,jane doe,Jane Doe,by Jane Doe"]
+    header = "path,identity,camera,mother,truth,encounter"
+    session.add(listed(tmp_path, "Jane_Doe.csv", header, [*rows, "c.png,,gate,,,"]))
+    session.set_clock_offset("Jane Doe flat", 5)
+    session.rank("b.png", cameras=session.cameras())
+    session.judge("b.png", "c.png", "match")
+    session.correct_source("Jane_Doe.csv", camera="Jane Doe garden")
+    session.undo()
+    session.erase("Jane Doe")
+    assert b"jane" not in content(session).lower()
+    assert [source.name for source in session.sources()] == ["erased-1.csv"]
+    assert [(item.camera, item.path.exists()) for item in session.items()] == [("gate", True)] * 2
+
+
+def test_a_recording_that_is_named_after_them_keeps_its_other_tracks(session, tracker_file):
+    (tracker_file.parent / "hall").rename(tracker_file.parent / "Jane Doe")
+    session.add(tracker_file.rename(tracker_file.with_stem("Jane Doe")), start="2026-04-03", fps=1)
+    session.set_clock_offset("Jane Doe", 60)
+    times = [item.time for item in session.items() if item.track == "2"]
+    session.rename(session.items()[0].key, "Jane Doe")
+    session.erase("Jane Doe")
+    assert holding(session, "Jane") == []
+    assert [[session.item(k).time for k in keys] for keys in session.identities().values()] == [
+        times
+    ]
+
+
+def test_a_source_stays_whole_when_some_of_its_items_lose_the_name(session, tmp_path):
+    pictures(tmp_path / "Moon case", ["Moon/a.png", "Moon/b.png", "Sun/c.png"])
+    session.add(tmp_path / "Moon case", folders="identity")
+    session.correct_source("Moon case", camera="gate")
+    session.split("Moon/b.png")
+    session.erase("Moon")
+    assert [(one.items, one.cameras) for one in session.sources()] == [(2, ["gate"])]
+
+
+def test_a_name_that_is_an_ordinary_word_is_left_in_cameras_and_descriptions(session, tmp_path):
+    rows = ["a.png,Scar,,", "Scar ridge/b.png,,Scar ridge,scar on nose", "c.png,,,"]
+    session.add(listed(tmp_path, "lions.csv", "path,identity,camera,marks", rows))
+    session.correct("c.png", camera="Scar ridge", extra={"marks": "old scar"})
+    before = session.items()[1:]
+    session.erase("Scar")
+    assert session.items() == before
+
+
+def test_an_accent_is_found_however_the_file_system_spells_it(session, tmp_path):
+    pictures(tmp_path / "photos", ["a.png", "b Jose\u0301.png", "c Rene\u0301.png"])
+    session.add(tmp_path / "photos")
+    session.rename("a.png", "Rene")
+    session.rename("a.png", "Jos\xe9")
+    session.erase("Jos\xe9")
+    assert [item.key for item in session.items()] == ["b erased-1.png", "c Rene\u0301.png"]
+
+
+def test_an_erased_track_stays_out_when_another_tracker_finds_it(session, tracker_file):
+    session.add(tracker_file)
+    session.erase(session.items()[0].key)
+    lines = (line.split(",") for line in tracker_file.read_text().split())
+    moved = (f"{f},1{track},{int(x) + 1},2,29,53,1,-1,-1,-1" for f, track, x, *_ in lines)
+    tracker_file.write_text("\n".join(moved))
+    session.add(tracker_file)
+    assert {item.track for item in session.items()} == {"2", "12"}

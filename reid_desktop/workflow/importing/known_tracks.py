@@ -9,7 +9,7 @@ from reid_desktop.domain.items import Item
 from reid_desktop.domain.tracks import boxes_of
 from reid_desktop.features.boxes import areas, as_box, overlaps, shared_areas
 from reid_desktop.storage.catalogue import Catalogue
-from reid_desktop.workflow.importing.erased import is_near_a_mark
+from reid_desktop.workflow.importing.erased import is_at_marks
 
 
 class TrackedRecordings:
@@ -48,10 +48,8 @@ class KnownBoxes:
         return (3 if self._loosely else 2) * hits >= len(boxes)
 
     def are_erased(self, frames: list[int], boxes: list[Floats]) -> bool:
-        places = zip(frames, map(as_box, boxes), strict=True) if self._erased else ()
-        return 2 * sum(is_near_a_mark(self._sha256, *at, self._erased) for at in places) >= len(
-            boxes
-        )
+        places = list(zip(frames, map(as_box, boxes), strict=True)) if self._erased else []
+        return is_at_marks(self._sha256, places, self._erased)
 
     def _is_among(self, box: Floats, known: Floats) -> bool:
         if self._loosely:  # One of them may have a whole group, or only the legs.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 from PIL import Image
+from xxhash import xxh32_hexdigest
 
 from reid_desktop.domain.items import Item, Skipped
 from reid_desktop.domain.wording import counted
@@ -68,6 +69,10 @@ class RecordingSearch:
         new = replace(footage.source(fps), duration=duration, sha256=sha256, detector=search.label)
         # What a later search finds belongs to the same source, and shares its corrections.
         self._source = next((item.source for item in items if item.source), new)
+        # Each detector counts from 1, so a colleague's track 1 from another is someone else.
+        run = xxh32_hexdigest(f"{sha256} {search.name}".encode())
+        own = (item.sequence for item in items if item.source and item.source.detector)
+        self._sequence = next(own, f"{PurePath(self._source.name).stem}-{run}")
         rate = self._source.fps or timeline.rate
         self._pace, interval = timeline.rate / rate, sampling_interval(rate)
         self._tracker = Tracker(timeline.size, interval, search.options.per_track)
@@ -161,7 +166,7 @@ class RecordingSearch:
                 key=f"{source.name}/track-{self._last_id}/frame-{crop.frame}",
                 role=self._search.options.role or "both",
                 path=footage.path,
-                sequence=f"{PurePath(source.name).stem}-{self.sha256[:8]}",
+                sequence=self._sequence,
                 track=str(self._last_id),
                 frame=crop.frame,
                 box=as_box(crop.box),
