@@ -1,172 +1,207 @@
-"""The ensemble's accuracy on Market-1501, beside k-reciprocal re-ranking, and its training time.
+"""The ranker's accuracy on Market-1501, with times and without, and its training time.
 
-FEATURES is an .npz file with a row for each crop: `features`, `person` (0 for a distractor),
-`camera` and `split` (train, query or test). All labelling is by a simulated operator.
+FEATURES is an .npz file with a row for each crop: `features`, `name` (the file's), `person` (0 for
+a distractor), `camera` and `split` (train, query or test). The operator is simulated.
 """
 
-import runpy
-import threading
+import re
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 import click
 import numpy as np
-import psutil
 
 from reid_desktop import Session
-from reid_desktop.domain.ensemble import METHODS
 from reid_desktop.domain.items import Batch, FeatureKind, Item
-from reid_desktop.domain.progress import silent
 from reid_desktop.features.descriptor import KIND
-from reid_desktop.learning.evaluation import Accuracy, evaluate
-from reid_desktop.simulation.methods import Product
-from reid_desktop.simulation.plan import Plan
-from reid_desktop.simulation.review import Operator
-from reid_desktop.simulation.trials import Population
-from reid_desktop.workflow.learned.ensemble import Ensemble
+from reid_desktop.learning.axes import unit
+from reid_desktop.learning.evaluation import evaluate
+from reid_desktop.simulation import table
+from reid_desktop.simulation.plan import METHODS, Plan
+from reid_desktop.simulation.run import simulate
 
-PAGES = 3
+FRAMES_A_SECOND = 25
+ANY_DAY = datetime(2000, 1, 1)
+DEPTH = 300
+"""Of a standard query's ranking. Matches further down count as last."""
+
+main = click.Group(help=__doc__)
 features_argument = click.argument("path", metavar="FEATURES", type=click.Path(exists=True))
+times_option = click.option("--times/--no-times", default=True, show_default=True)
 
 
-def session_of(features: np.ndarray, cameras: np.ndarray, people: np.ndarray) -> Session:
-    """Its keys are row numbers. Features as wide as the built-in descriptor's are taken for it."""
-    width, rows = features.shape[1], range(len(features))
-    kind = KIND if width == KIND.width else FeatureKind("given", (width,))
-    items = [Item(str(row), camera=str(cameras[row]), truth=str(people[row])) for row in rows]
-    return Session.in_memory(Batch(kind, items, rows, features, [b""] * len(rows)))
+def seconds_of(names: np.ndarray) -> np.ndarray:
+    """A name has its camera, sequence and frame. Each camera's sequences follow one another."""
+    found = [re.search(r"c(\d)s(\d)_(\d+)", name).groups() for name in names]
+    camera, sequence, frame = np.array(found, int).T
+    lengths = np.zeros((camera.max() + 1, sequence.max() + 1))
+    np.maximum.at(lengths, (camera, sequence), frame)
+    return ((lengths.cumsum(axis=1) - lengths)[camera, sequence] + frame) / FRAMES_A_SECOND
 
 
-def label(session: Session, people: np.ndarray, chosen: Iterable[int]) -> None:
-    """From one image of each chosen person, confirm every match on three pages."""
-    for person in chosen:
-        probe = str(np.flatnonzero(people == person)[0])
-        for _ in range(PAGES):
-            page = [candidate.key for candidate in session.rank(probe)]
-            matches = [key for key in page if people[int(key)] == person]
-            session.judge(probe, matches or page[-1], "match" if matches else "strong-negative")
-            session.pass_over(probe, [key for key in page if key not in matches])
-
-
-def scores_by(ensemble: Ensemble, session: Session, probes: np.ndarray) -> Iterable[np.ndarray]:
-    """What `rank(automatic=True)` orders by, in a session started from the ensemble's model."""
-    new = session.workspace
-    placed = ensemble.placement(
-        new.catalogue, new.learned.embedding, new.catalogue.tracks.codes, silent
-    )
-    return placed.scores(probes[:, None])
-
-
+@dataclass(frozen=True)
 class Market:
-    def __init__(self, path: str, *splits: str) -> None:
+    features: np.ndarray
+    people: np.ndarray
+    cameras: np.ndarray
+    seconds: np.ndarray
+    splits: np.ndarray
+
+    @classmethod
+    def read(cls, path: str, times: bool = True) -> "Market":
+        """Features as wide as the built-in descriptor are taken for it; others are scaled."""
         with np.load(path) as data:
-            rows = np.isin(data["split"], splits)
-            self.features, self.cameras = data["features"][rows], data["camera"][rows]
-            self.people = np.where(data["person"] > 0, data["person"], -1)[rows]
-            self.is_query = data["split"][rows] == "query"
+            features, seconds = data["features"], seconds_of(data["name"])
+            if features.shape[1] != KIND.width:
+                features = unit(features.astype(np.float32))
+            seconds = seconds if times else seconds + np.nan
+            return cls(features, data["person"], data["camera"].astype(int), seconds, data["split"])
 
-    def session(self) -> Session:
-        return session_of(self.features, self.cameras, self.people)
+    def take(self, kept: np.ndarray) -> "Market":
+        return Market(*(column[kept] for column in vars(self).values()))
 
-    def accuracy(self, scores: Iterable[np.ndarray]) -> Accuracy:
-        query, test = self.is_query, ~self.is_query
-        sides = self.people[query], self.cameras[query], self.people[test], self.cameras[test]
-        return evaluate(scores, *sides)
+    def session(self, model=None) -> Session:
+        return Session.in_memory(self.batch(), model)
 
-    def by_l2(self) -> Iterable[np.ndarray]:
-        features = self.features.astype(np.float32)
-        test = features[~self.is_query]
-        return 2 * features[self.is_query] @ test.T - np.vecdot(test, test)
+    def batch(self) -> Batch:
+        """The keys are row numbers."""
+        width, rows = self.features.shape[1], range(len(self.features))
+        kind = KIND if width == KIND.width else FeatureKind("given", (width,))
+        items = [
+            Item(
+                str(row),
+                {"query": "probe", "test": "gallery"}.get(self.splits[row], "both"),
+                camera=None if self.cameras[row] < 0 else str(self.cameras[row]),
+                time=None if np.isnan(at := self.seconds[row]) else ANY_DAY + timedelta(seconds=at),
+                truth=f"{self.people[row]:04}",
+            )
+            for row in rows
+        ]
+        return Batch(kind, items, rows, self.features, [b""] * len(rows))
 
-    def by_ensemble(self, ensemble: Ensemble) -> Iterable[np.ndarray]:
-        scores = scores_by(ensemble, self.session(), np.flatnonzero(self.is_query))
-        return (row[~self.is_query] for row in scores)
+    def read_screens(self, session: Session, probes: int, screens: int) -> list[int]:
+        """Confirm every match and pass over the rest. Returns the probes."""
+        rng, read = np.random.default_rng(1), []
+        for person in rng.permutation(np.unique(self.people))[:probes]:
+            probe = str(rng.choice(np.flatnonzero(self.people == person)))
+            for _ in range(screens):
+                page = [candidate.key for candidate in session.rank(probe, 25)]
+                matches = [key for key in page if self.people[int(key)] == person]
+                session.judge(probe, matches, "match")
+                session.pass_over(probe, [key for key in page if key not in matches])
+            read.append(int(probe))
+        return read
 
-    def by_peer(self, peer: Path) -> Iterable[np.ndarray]:
-        features = self.features.astype(np.float32)
-        features /= np.linalg.norm(features, axis=1, keepdims=True)
-        query, test = features[self.is_query], features[~self.is_query]
-        pairs = (query, test), (query, query), (test, test)
-        distances = [np.sqrt((2 - 2 * first @ second.T).clip(0)) for first, second in pairs]
-        return -runpy.run_path(str(peer))["re_ranking"](*distances)
+    def standard_accuracy(self, model=None) -> str:
+        session, query = self.session(model), self.splits == "query"
 
+        def scores(probe: int) -> np.ndarray:
+            found = np.full(len(query), -np.inf)
+            for candidate in session.rank(str(probe), DEPTH):
+                found[int(candidate.key)] = candidate.score
+            return found[~query]
 
-def measured(path: str, score: Callable[..., Iterable[np.ndarray]], *arguments: object) -> str:
-    """Table cells: accuracy, seconds from features to that accuracy, and the process's peak GB."""
-    market, process, peak = Market(path, "query", "test"), psutil.Process(), 0
-
-    def watch() -> None:
-        nonlocal peak
-        while not time.sleep(0.02):
-            peak = max(peak, process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
-    start = time.perf_counter()
-    accuracy = market.accuracy(score(market, *arguments))
-    figures = f"{100 * accuracy.rank1:.1f} | {100 * accuracy.map_plain:.1f}"
-    return f"{figures} | {time.perf_counter() - start:.1f} | {peak / 1e9:.2f}"
-
-
-@click.group(help=__doc__)
-def main() -> None:
-    pass
+        sides = self.people[query], self.cameras[query], self.people[~query], self.cameras[~query]
+        accuracy = evaluate(map(scores, np.flatnonzero(query)), *sides)
+        return f"{100 * accuracy.rank1:.1f} / {100 * accuracy.map_plain:.1f}"
 
 
 @main.command()
 @features_argument
+@times_option
 @click.option("--people", default=300, show_default=True, help="How many to label.")
-@click.option("--peer", type=Path, help="A Python file with `re_ranking`, as in torchreid.")
-def standard(path: str, people: int, peer: Path | None) -> None:
-    """Label in the training split; then match the standard queries with no feedback."""
-    train = Market(path, "train")
+def standard(path: str, times: bool, people: int) -> None:
+    """The standard queries with no feedback: afresh, and from a model of the training split."""
+    market = Market.read(path, times)
+    train, test = market.take(market.splits == "train"), market.take(market.splits != "train")
+    print(f"No verdicts, rank-1 / mAP: {test.standard_accuracy()}", flush=True)
     session = train.session()
-    everyone = np.random.default_rng(0).permutation(np.unique(train.people))
-    label(session, train.people, everyone[:people])
-    start = time.perf_counter()
-    report = session.train()
-    print(f"{report}\n\nTraining took {time.perf_counter() - start:.1f} s.\n")
-    arrays = session.workspace.learned.ensemble.arrays
-    runs = {"Plain L2": (Market.by_l2,)}
-    runs |= {name: (Market.by_ensemble, Ensemble(arrays, key)) for key, name in METHODS.items()}
-    runs |= {"k-reciprocal re-ranking": (Market.by_peer, peer)} if peer else {}
-    print("| Method | Rank-1 | mAP | Seconds | Peak GB |\n|---|---|---|---|---|")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as alone:
-        for name, run in runs.items():
-            print(f"| {name} | {alone.submit(measured, path, *run).result()} |", flush=True)
+    train.read_screens(session, people, screens=3)
+    start = time.process_time()
+    print(f"{session.train()}\nTraining took {time.process_time() - start:.1f} s of CPU.")
+    print(f"After labelling {people} people: {test.standard_accuracy(session.workspace.model())}")
 
 
 @main.command()
 @features_argument
-@click.option("--splits", default=10, show_default=True)
-def paper(path: str, splits: int) -> None:
-    """Single-shot: review 300 probes among 1,000 people; then match 501 unseen people."""
-    market = Market(path, "train", "test")
-    source, plan = market.session(), Plan()
-    population, results, adopted = Population(source), [], []
-    for split in range(splits):
-        trial = population.draw(plan, split)
-        product = Product(source.catalogue, trial, learns=True)
-        operator = Operator(product, population, trial, plan)
-        for probe in range(len(trial.probes)):
-            operator.review(probe)
-        adopted.append(list(METHODS).index(product.session.train().adopted))
-        arrays, rows = product.session.workspace.learned.ensemble.arrays, trial.unseen.ravel()
-        unseen = session_of(market.features[rows], market.cameras[rows], market.people[rows])
-        probes, people = np.arange(0, len(rows), 2), np.arange(len(trial.unseen))
-        for method in METHODS:
-            scores = (row[1::2] for row in scores_by(Ensemble(arrays, method), unseen, probes))
-            results.append(evaluate(scores, people, 0 * people, people, 0 * people + 1).cmc)
-    cmc = 100 * np.reshape(results, (splits, len(METHODS), -1))[..., [0, 4, 9, 19]]
-    chosen = cmc[range(splits), adopted]
-    print("| Method | Rank 1 | 5 | 10 | 20 | Times adopted |\n|---|---|---|---|---|---|")
-    for place, name in enumerate(METHODS.values()):
-        figures = " | ".join(f"{share:.1f}" for share in cmc[:, place].mean(axis=0))
-        print(f"| {name} | {figures} | {adopted.count(place)} |")
-    gains = chosen[:, 0] - cmc[:, list(METHODS).index("last"), 0]
-    print(f"\nAdopted less last metric, rank-1: mean {gains.mean():+.1f}, worst {gains.min():+.1f}")
+@times_option
+@click.option("--protocol", default="multi-shot", show_default=True)
+@click.option("--method", "methods", multiple=True, default=["product"], type=click.Choice(METHODS))
+@click.option("--splits", default=1, show_default=True)
+@click.option("--people", type=int)
+@click.option("--probes", default=Plan.probes, show_default=True)
+@click.option("--pages", default=Plan.pages, show_default=True)
+@click.option("--page-size", default=Plan.page_size, show_default=True)
+@click.option("--wrong-matches", default=0.0)
+@click.option("--overlooks", default=0.0)
+@click.option("--stops-on-advice", is_flag=True)
+@click.option("--training-split", is_flag=True, help="Only the 751 training people.")
+def review(path: str, times: bool, training_split: bool, **options) -> None:
+    """`reid-desktop simulate`, with the times that only the files' names give."""
+    market = Market.read(path, times)
+    market = market.take(market.splits == "train") if training_split else market
+    print(table.as_text(simulate(market.session(), Plan(**options))))
+
+
+def spoiled(market: Market) -> dict[str, Market]:
+    """A visit is one person's images on one camera."""
+    rng, seconds, cameras = np.random.default_rng(0), market.seconds, market.cameras
+    visits = np.unique(np.c_[market.people, cameras], axis=0, return_inverse=True)[1]
+    people, size = np.unique(market.people, return_inverse=True)[1], len(seconds)
+    late = rng.uniform(3600, 8 * 3600, size) * (rng.random(size) < 0.25)
+    offsets = np.array([0, 0, 3600, -20 * 365 * 86400, 77, 0, -400])[cameras]
+    offsets = offsets - 9e7 * ((cameras == 5) & (seconds > np.median(seconds)))
+    many = 50 * cameras + rng.integers(50, size=size)[visits]
+    return {
+        "As recorded": market,
+        "Random times": replace(market, seconds=rng.permutation(seconds)),
+        "A quarter of the visits hours later": replace(market, seconds=seconds + late[visits]),
+        "Four wrong clocks, and one reset": replace(market, seconds=seconds + offsets),
+        "30% without time, 30% without camera": replace(
+            market,
+            seconds=np.where(rng.random(size) < 0.3, np.nan, seconds),
+            cameras=np.where(rng.random(size) < 0.3, -1, cameras),
+        ),
+        "Dates alone, five minutes to a day": replace(market, seconds=seconds // 300 * 86400),
+        "300 cameras": replace(market, cameras=many),
+        "Spread over a year": replace(
+            market, seconds=seconds + rng.integers(365, size=size)[people] * 86400.0
+        ),
+    }
+
+
+@main.command()
+@features_argument
+def robustness(path: str) -> None:
+    """Sightings on two screens of 25, for 120 probes among a third of the training people."""
+    market = Market.read(path)
+    market = market.take((market.splits == "train") & (market.people % 3 == 0))
+    print("| Times | Sightings % | Those an hour or more away | With times off: both |")
+    print("|---|---|---|---|")
+    untimed = {}
+    for name, case in spoiled(market).items():
+        if (cameras := case.cameras.tobytes()) not in untimed:
+            untimed[cameras] = reviewed(replace(case, seconds=case.seconds + np.nan))
+        cells = (
+            *shares_found(case, *reviewed(case)),
+            ", ".join(shares_found(case, *untimed[cameras])),
+        )
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def reviewed(market: Market) -> tuple[list[int], np.ndarray]:
+    """The probes, and each item's identity afterwards."""
+    session = market.session()
+    return market.read_screens(session, 120, screens=2), session.workspace.ledger.identities.labels
+
+
+def shares_found(market: Market, probes: list[int], labels: np.ndarray) -> list[str]:
+    sought = market.people == market.people[probes, None]
+    sought[range(len(probes)), probes] = False
+    far = sought & (np.abs(market.seconds - market.seconds[probes, None]) >= 3600)
+    is_found = labels == labels[probes, None]
+    return [f"{100 * is_found[some].mean():.1f}" if some.any() else "–" for some in (sought, far)]
 
 
 @main.command()
@@ -179,7 +214,8 @@ def scaling(identities: list[int], width: int) -> None:
         rng, people = np.random.default_rng(0), np.arange(count).repeat(6)
         features = rng.normal(size=(count, 64))[people] @ rng.normal(size=(64, width))
         features += rng.normal(size=(len(people), 256)) @ rng.normal(size=(256, width))
-        session = session_of(features.astype(np.float32), np.arange(len(people)) % 6, people)
+        cameras, splits = np.arange(len(people)) % 6, np.full(len(people), "train")
+        session = Market(features.astype("f4"), people, cameras, people + np.nan, splits).session()
         for first in range(0, len(people), 6):
             session.judge(str(first), map(str, range(first + 1, first + 6)), "match")
         start = time.perf_counter()

@@ -1,91 +1,26 @@
-"""What lowers the looking, and whether it holds in real use. Each SESSION needs truth labels.
+"""Whether the ranking holds with awkward imports and cameras. Each SESSION needs truth labels.
 
 The protocols themselves are `reid-desktop simulate`.
 """
 
 import tempfile
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 
 from reid_desktop import Session
-from reid_desktop.cli.common import progress_bar
 from reid_desktop.domain.items import Batch, Item
 from reid_desktop.learning.evaluation import Accuracy, match_ranks
-from reid_desktop.learning.space.camera_bias import CameraBias
-from reid_desktop.learning.space.working_space import fit_space
 from reid_desktop.simulation import table
-from reid_desktop.simulation.methods import MAKERS, Product
 from reid_desktop.simulation.plan import Plan
-from reid_desktop.simulation.run import simulate
 from reid_desktop.simulation.trials import Population
 
-STEPS = ("Centred cosine", "+ camera bias", "+ self-training", "+ hubness")
 STRANGERS = 300
 BUSIEST = 30
 
 main = click.Group(help=__doc__)
 session_argument = click.argument("path", metavar="SESSION", type=Path)
-
-
-def with_steps(count, catalogue, trial):
-    """The product with learning off, and only the first `count` steps of its working space."""
-    space = Product(catalogue, trial, learns=False).session.workspace.learned.embedding.space
-    if count < 4:
-        no_landmarks = replace(space.hubness, landmarks=space.hubness.landmarks[:0])
-        space = replace(space, hubness=no_landmarks)
-    if count < 3:
-        space = replace(space, weights=np.eye(len(space.weights), dtype=np.float32))
-    if count < 2:
-        origin = np.zeros((1, len(space.weights)), np.float32)
-        space = replace(space, bias=CameraBias.fit(origin, np.zeros(1, int))[0])
-    return Product(catalogue, trial, space, learns=False)
-
-
-def fitted_to_everything(catalogue, trial):
-    """The product, with a working space that saw all the session's items, but not their truth."""
-    known = Product(catalogue, trial, learns=False).session.cameras()
-    order = [*dict.fromkeys([*known, *catalogue.cameras.names])]
-    cameras = np.array([*map(order.index, catalogue.cameras.names), -1])[catalogue.cameras.codes]
-    space = fit_space(catalogue.features, cameras, catalogue.kind.blocks)
-    return Product(catalogue, trial, space, learns=True)
-
-
-class Forgetful(Product):
-    """Undoes everything between probes, so nothing is gained from earlier identities."""
-
-    probe = None
-
-    def rank(self, probe, top):
-        while probe != self.probe and self.session.workspace.log.done:
-            self.session.undo()
-        self.probe = probe
-        return super().rank(probe, top)
-
-
-@main.command()
-@session_argument
-@click.option("--protocol", default="single-shot", show_default=True)
-@click.option("--people", type=int)
-@click.option("--splits", default=10, show_default=True)
-def parts(path, **options):
-    """Add the parts of the product one by one."""
-    makers = {name: partial(with_steps, count) for count, name in enumerate(STEPS, start=1)}
-    makers |= {"+ HVIL": MAKERS["product"], "Space fitted to all items": fitted_to_everything}
-    if options["protocol"] == "multi-shot":
-        makers["Learning off, each probe alone"] = partial(Forgetful, learns=False)
-    plan = Plan(methods=tuple(makers), **options)
-    with Session.open(path, read_only=True) as session, progress_bar() as progress:
-        simulation = simulate(session, plan, progress, makers)
-    rows = {
-        name: table.effort(found, plan)
-        | {"Unseen rank-1 %": table.cell(found.unseen and found.unseen.rank1, 100)}
-        for name, found in simulation.methods.items()
-    }
-    click.echo(f"{table.setting(simulation)}\n\n{table.markdown('Part', rows)}")
 
 
 def throw_away(catalogue, rows, cameras):

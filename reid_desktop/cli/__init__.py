@@ -69,6 +69,7 @@ for command in (
     sessions.time_zone,
     corrections.undo,
     ranking.train,
+    ranking.times,
     sessions.erase,
     sessions.verify,
     sessions.recover,

@@ -1,4 +1,4 @@
-"""The commands that rank, or make ranking better or quicker: `rank`, `train` and `index`."""
+"""The commands that rank, or make ranking better or quicker: `rank`, `train`, `times`, `index`."""
 
 from datetime import datetime
 from pathlib import Path
@@ -73,10 +73,9 @@ def rank(
 @session_argument
 @json_option
 def train(path: Path, as_json: bool) -> None:
-    """Learn to match automatically from the confirmed identities.
+    """Adapt the ranking to the confirmed identities.
 
-    Five methods are compared on identities that were held out, and the best is kept in SESSION.
-    `rank --automatic` and `export --format proposals` then use it.
+    It also measures, on identities that were held out, what each kind of evidence adds.
     """
     with open_session(path) as session, progress_bar() as progress:
         report = session.train(progress=progress)
@@ -84,6 +83,27 @@ def train(path: Path, as_json: bool) -> None:
         print_json(report)
     else:
         click.echo(report)
+
+
+@click.command()
+@session_argument
+@click.option("--on/--off", "wanted", default=None, help="Whether ranking may use times.")
+@json_option
+def times(path: Path, wanted: bool | None, as_json: bool) -> None:
+    """Show the transit times between cameras, and any clock that looks wrong."""
+    from tabulate import tabulate
+
+    from reid_desktop.workflow.reasons import transits
+
+    with open_session(path, read_only=wanted is None) as session:
+        if wanted is not None:
+            session.uses_times = wanted
+        found = transits(session.workspace)
+    if as_json:
+        print_json(found)
+    else:
+        table = tabulate(found.routes, ["From", "To", "Usually (middle half)", "Pairs"])
+        click.echo("\n".join([found.problem or table, *found.warnings]))
 
 
 if TYPE_CHECKING:

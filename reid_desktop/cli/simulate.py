@@ -47,6 +47,11 @@ def _plan_option(name: str, kind: Any, text: str) -> Callable[[Any], Any]:
 @_plan_option("page_size", click.IntRange(1, 1000), "Images on a page.")
 @_plan_option("wrong_matches", click.FloatRange(0, 1), "Share of probes matched to someone else.")
 @_plan_option("no_match", click.FloatRange(0, 1), "Share of probes who are not in the gallery.")
+@_plan_option(
+    "overlooks", click.FloatRange(0, 1), "Share of the matches on a page that are missed."
+)
+@click.option("--stops-on-advice", is_flag=True, help="Leave a probe when it is probably done.")
+@click.option("--times/--no-times", default=True, help="Whether to rank by the items' times too.")
 @_plan_option("missed_toggles", click.FloatRange(0, 1), "In a pool, share of toggles missed.")
 @click.option("--plot", type=Path, help="Also draw the curves in this PNG, SVG or PDF file.")
 @json_option

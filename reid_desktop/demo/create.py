@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -20,6 +21,23 @@ from reid_desktop.workflow.session import Session
 PEOPLE = 150
 PROBE_SHARE = 0.3
 OPENING_TIME = datetime(2026, 5, 4, 8)
+SECONDS_A_PERSON = 24
+ROUTES = (
+    ("Car park", "Entrance", "Hall", "Platform"),
+    ("Garden", "Entrance", "Hall", "Platform"),
+    ("Car park", "Garden", "Entrance", "Hall", "Platform"),
+    ("Garden", "Car park", "Entrance", "Hall", "Platform"),
+)
+WALKS = {
+    frozenset({"Car park", "Entrance"}): 70,
+    frozenset({"Car park", "Garden"}): 95,
+    frozenset({"Garden", "Entrance"}): 55,
+    frozenset({"Entrance", "Hall"}): 25,
+    frozenset({"Hall", "Platform"}): 40,
+}
+"""In seconds."""
+LINGERING = 0.08
+"""The share of walks with a long wait on the way."""
 
 
 class Sighting(NamedTuple):
@@ -50,17 +68,18 @@ def draw_crowd(folder: Path, people: int = PEOPLE, progress: Progress = silent) 
 
 
 def _walks(people: int, rng: Random) -> Iterator[Sighting]:
-    """Everybody passes four or five cameras. The first sighting of some is a probe."""
+    """Everybody walks one of the routes, either way. The first sighting of some is a probe."""
+    cameras = {camera.name: camera for camera in CAMERAS}
     for person in range(people):
-        time = OPENING_TIME + timedelta(seconds=rng.randrange(3 * 3600))
-        for stop, camera in enumerate(rng.sample(CAMERAS, rng.randint(4, 5))):
-            yield Sighting(
-                time,
-                person,
-                camera,
-                "probe" if person < PROBE_SHARE * people and not stop else "gallery",
-            )
-            time += timedelta(seconds=rng.randrange(40, 600))
+        time = OPENING_TIME + timedelta(seconds=rng.randrange(SECONDS_A_PERSON * people))
+        route, pace = rng.choice(ROUTES)[:: rng.choice([1, -1])], rng.uniform(0.85, 1.15)
+        role: Role = "probe" if person < PROBE_SHARE * people else "gallery"
+        yield Sighting(time, person, cameras[route[0]], role)
+        for leg in pairwise(route):
+            walk = WALKS[frozenset(leg)] * pace * rng.uniform(0.9, 1.1)
+            wait = rng.uniform(300, 1200) if rng.random() < LINGERING else 0
+            time += timedelta(seconds=round(walk + wait))
+            yield Sighting(time, person, cameras[leg[1]], "gallery")
 
 
 def demo_folder() -> Path:

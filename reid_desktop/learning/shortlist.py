@@ -1,5 +1,6 @@
 """The items that look most like a query: by one pass over the adapted vectors, or by the index."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,9 @@ from reid_desktop.learning.ranking import top_rows
 INDEXED = 6
 """The index offers at least this many times the rows that are wanted."""
 SAMPLE = 1024
+
+Bias = Callable[[Ints | slice], Floats]
+"""What some rows score apart from their looks."""
 
 
 def offered(index: HashIndex, count: int) -> int:
@@ -28,10 +32,10 @@ class Lookup:
         index: HashIndex | None,
         working: Floats,
         adapted: Floats | None = None,
-        hubness_weight: float = 0,
+        bias: Bias | None = None,
     ) -> None:
         self._adaptation, self._index = adaptation, index
-        self._hubness_weight = np.float32(hubness_weight)
+        self._bias = bias
         self._query, self._aim = adaptation.to_working @ working, working
         if adapted is not None:
             self._query += adapted
@@ -46,6 +50,10 @@ class Lookup:
             rows = self._index.shortlist(self._scan, offered(self._index, count), allowed)
             scores = self._scores(rows)
         return rows[np.argsort(-scores, kind="stable")[:count]]
+
+    def looks(self, rows: Ints | slice) -> Floats:
+        looks: Floats = self._adaptation.vectors[rows] @ self._query
+        return looks
 
     def share_ahead(self, row: int) -> float:
         """About what share of the items lies ahead of this one."""
@@ -62,7 +70,7 @@ class Lookup:
         return self._index.scan(self._aim)
 
     def _scores(self, rows: Ints | slice) -> Floats:
-        scores: Floats = self._adaptation.vectors[rows] @ self._query
-        if self._hubness_weight:
-            scores += self._hubness_weight * self._adaptation.hubness[rows]
+        scores = self.looks(rows)
+        if self._bias:
+            scores += self._bias(rows)
         return scores

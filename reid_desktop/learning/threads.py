@@ -4,34 +4,45 @@ BLAS threads wait for each other after every product. While another program keep
 that made a click of many small products several times as slow.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ContextDecorator
+from functools import cached_property
 from threading import Lock
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 
-class _SharedLimit:
+class _SharedLimit(ContextDecorator):
     """The limit is the whole process's, so the last of its holders lifts it."""
 
     def __init__(self) -> None:
-        self._lock, self._holders, self._limit = Lock(), 0, ExitStack()
-        self._controller: ThreadpoolController | None = None
+        self._lock, self._holders = Lock(), 0
+        self._usual: list[int] = []
 
-    @contextmanager
-    def hold(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         with self._lock:
             if not self._holders:
-                self._controller = self._controller or ThreadpoolController()
-                self._limit.enter_context(self._controller.limit(limits=1, user_api="blas"))
+                # Not `ThreadpoolController.limit`, which takes ten times as long.
+                self._usual = [library.get_num_threads() for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
             self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._limit.close()
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                for library, threads in zip(self._libraries, self._usual, strict=True):
+                    library.set_num_threads(threads)
+
+    @cached_property
+    def _libraries(self) -> list[Any]:
+        return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
-one_thread = _SharedLimit().hold
+_LIMIT = _SharedLimit()
+
+
+def one_thread() -> _SharedLimit:
+    """For a `with` block, or as a decorator."""
+    return _LIMIT

@@ -58,7 +58,12 @@ class Measures:
     looked_at: Spread | None
     """Images on the pages, a probe. Probes without a match count too."""
     clicks: Spread | None
+    pages: Spread | None
     sightings_found: Spread | None
+    sightings_by_page: list[float]
+    """The share of the sightings that were confirmed by the end of each page."""
+    complete_by_page: list[float]
+    """The share of the probes with a match that had all their sightings by then."""
     first_sight: Ranks | None
     after_feedback: Ranks | None
     unseen: Ranks | None
@@ -77,11 +82,17 @@ class Measures:
             return Spread.of(ratios) if ratios else None
 
         images = [r.images or np.inf for reviews in splits for r in reviews if r.has_match]
+        matched = [review for reviews in splits for review in reviews if review.has_match]
+        by_page = np.array([review.found_by_page for review in matched])
+        sightings = np.array([[review.sightings] for review in matched])
         return cls(
             found=ratio(lambda r: r.found, lambda r: r.has_match),
             images=ratio(lambda r: r.images or 0, lambda r: r.images is not None),
             looked_at=ratio(lambda r: r.looked_at, lambda _: 1),
             clicks=ratio(lambda r: r.clicks, lambda _: 1),
+            pages=ratio(lambda r: r.pages, lambda _: 1),
+            sightings_by_page=(by_page.sum(axis=0) / sightings.sum()).tolist(),
+            complete_by_page=(by_page == sightings).mean(axis=0).tolist(),
             sightings_found=ratio(lambda r: r.sightings_found, lambda r: r.sightings),
             first_sight=Ranks.of([Accuracy.of(r.first_sight for r in s) for s in splits]),
             after_feedback=Ranks.of([Accuracy.of(r.after_feedback for r in s) for s in splits]),

@@ -30,6 +30,8 @@ class SearchMethod(Protocol):
 
     def pass_over(self, probe: int, items: list[int]) -> None: ...
 
+    def probably_done(self, probe: int) -> bool: ...
+
     def compare(self, probes: Ints, gallery: Ints) -> Floats:
         """(probes, gallery) scores of catalogue rows outside the trial, by what was learned."""
 
@@ -38,7 +40,7 @@ class Product:
     """A throw-away session. It sees features, cameras and times, but no truth, names or tracks."""
 
     def __init__(self, catalogue: Catalogue, trial: Trial, *, learns: bool) -> None:
-        self._catalogue = catalogue
+        self._catalogue, self._is_timed = catalogue, trial.is_timed
         self.session = Session.in_memory(self._batch(trial.probes, trial.gallery), learns=learns)
 
     def rank(self, probe: int, top: int) -> list[int]:
@@ -49,6 +51,9 @@ class Product:
 
     def pass_over(self, probe: int, items: list[int]) -> None:
         self.session.pass_over(str(probe), map(str, items))
+
+    def probably_done(self, probe: int) -> bool:
+        return self.session.probably_done(str(probe))
 
     def compare(self, probes: Ints, gallery: Ints) -> Floats:
         """In a session of their own, which starts from this one's model."""
@@ -61,7 +66,12 @@ class Product:
     def _batch(self, probes: Ints, gallery: Ints) -> Batch:
         catalogue, rows = self._catalogue, np.concatenate([probes, gallery])
         items = [
-            Item(str(at), "probe" if at < len(probes) else "gallery", None, item.camera, item.time)
+            Item(
+                str(at),
+                "probe" if at < len(probes) else "gallery",
+                camera=item.camera,
+                time=item.time if self._is_timed else None,
+            )
             for at, item in enumerate(map(catalogue.item, rows.tolist()))
         ]
         assert catalogue.kind
@@ -106,6 +116,9 @@ class PlainL2:
 
     def pass_over(self, probe: int, items: list[int]) -> None:
         self._passed[probe] += items
+
+    def probably_done(self, probe: int) -> bool:
+        return False
 
     def compare(self, probes: Ints, gallery: Ints) -> Floats:
         first, second = self._placed(probes), self._placed(gallery)

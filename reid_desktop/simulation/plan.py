@@ -31,6 +31,12 @@ class Plan:
     """The share of probes that the operator matches to someone else."""
     no_match: float = 0.0
     """The share of probes whose person is not in the gallery."""
+    overlooks: float = 0.0
+    """The share of the matches on a page that the operator passes over."""
+    stops_on_advice: bool = False
+    """Whether the operator leaves a probe once the product says that it is probably done."""
+    times: bool = True
+    """Whether the product is given the items' times, if they have any."""
     missed_toggles: float = 0.0
     """In a pool, the share of the wrongly ticked or unticked tiles that the operator leaves."""
 

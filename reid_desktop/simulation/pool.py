@@ -55,6 +55,8 @@ def simulate_pool(session: Session, plan: Plan, progress: Progress = silent) -> 
     items = [
         replace_fields(catalogue.item(row), role="both", identity=None) for row in rows.tolist()
     ]
+    if not (plan.times and session.uses_times):
+        items = [replace_fields(item, time=None) for item in items]
     batch, stages = replace(batch, items=items), {}
     operator = PoolOperator(Session.in_memory(batch), people[rows], plan.missed_toggles, plan.seed)
     stages["Questions"] = operator.answer_all(progress)

@@ -1,4 +1,4 @@
-"""The simulated operator: reads pages from the top, and never overlooks a match."""
+"""The simulated operator: reads pages from the top, and errs as often as the plan says."""
 
 from dataclasses import dataclass
 
@@ -21,11 +21,17 @@ class Review:
     """On the pages alone."""
     clicks: int
     sightings: int
-    sightings_found: int
+    found_by_page: list[int]
+    """How many sightings were confirmed by the end of each page of the plan, read or not."""
+    pages: int
     first_sight: Ints
     """The ranks of the matches before any feedback on this probe."""
     after_feedback: Ints
     """The same at the end, with confirmed items at the top, as the paper counts."""
+
+    @property
+    def sightings_found(self) -> int:
+        return self.found_by_page[-1]
 
     @property
     def has_match(self) -> bool:
@@ -47,10 +53,13 @@ class Operator:
         easy = sightings - matches
 
         first_sight = _ranks(self._ranking_with(probe, matches), matches, easy)
-        seen, confirmed, clicks = self._read_pages(probe, sightings)
+        seen, by_page, clicks = self._read_pages(probe, sightings)
+        confirmed = [item for page in by_page for item in page]
+        counts = [len(sightings.intersection(page)) for page in by_page]
         rest = self._ranking_with(probe, matches.difference(confirmed))
         found = not matches.isdisjoint(confirmed)
-        order = list(dict.fromkeys(seen + rest))
+        # A match that was overlooked has to be come upon again.
+        order = list(dict.fromkeys([i for i in seen if i in confirmed or i not in matches] + rest))
         is_reached = found or (bool(matches) and sightings.issuperset(confirmed))
         return Review(
             found=found,
@@ -58,31 +67,37 @@ class Operator:
             looked_at=len(seen),
             clicks=clicks,
             sightings=len(sightings),
-            sightings_found=len(sightings.intersection(confirmed)),
+            found_by_page=[sum(counts[: page + 1]) for page in range(self._plan.pages)],
+            pages=len(by_page),
             first_sight=first_sight,
             after_feedback=_ranks(confirmed + rest, matches, easy),
         )
 
-    def _read_pages(self, probe: int, sightings: set[int]) -> tuple[list[int], list[int], int]:
-        """Returns the items looked at, those confirmed, and the number of verdicts."""
+    def _read_pages(
+        self, probe: int, sightings: set[int]
+    ) -> tuple[list[int], list[list[int]], int]:
+        """Returns the items looked at, those confirmed on each page, and the number of verdicts."""
         plan, method = self._plan, self._method
         seen: list[int] = []
-        confirmed: list[int] = []
+        confirmed: list[list[int]] = []
         negatives = 0
         for _ in range(plan.pages):
+            if seen and plan.stops_on_advice and method.probably_done(probe):
+                break
             page = [item for item in method.rank(probe, plan.page_size) if item not in seen]
             if not page:
                 break
-            chosen = [item for item in page if item in sightings]
+            chosen = [item for item in page if item in sightings and not self._overlooks()]
             if self._trial.mistaken[probe] and not seen:
                 # The likeliest mistake: the best-ranked stranger.
                 stranger = [item for item in page if item not in sightings][:1]
                 chosen = stranger + chosen
             if chosen and not plan.wants_every_sighting:
                 method.judge(probe, chosen[:1], "match")
-                return seen + page[: page.index(chosen[0]) + 1], chosen[:1], negatives + 1
+                seen += page[: page.index(chosen[0]) + 1]
+                return seen, [*confirmed, chosen[:1]], negatives + 1
             seen += page
-            confirmed += chosen
+            confirmed.append(chosen)
             if chosen:
                 method.judge(probe, chosen, "match")
             else:
@@ -90,7 +105,10 @@ class Operator:
                 method.judge(probe, chosen, "strong-negative")
                 negatives += 1
             method.pass_over(probe, [item for item in page if item not in chosen])
-        return seen, confirmed, negatives + len(confirmed)
+        return seen, confirmed, negatives + sum(map(len, confirmed))
+
+    def _overlooks(self) -> bool:
+        return bool(self._plan.overlooks) and self._rng.random() < self._plan.overlooks
 
     def _ranking_with(self, probe: int, wanted: set[int]) -> list[int]:
         """The ranking as far down as these items. Any that it does not offer come last."""

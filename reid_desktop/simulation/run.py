@@ -1,12 +1,11 @@
 """Running every method over the same trials."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.evaluation import Accuracy, evaluate
 from reid_desktop.simulation.measures import Measures
-from reid_desktop.simulation.methods import MAKERS, Maker, SearchMethod
+from reid_desktop.simulation.methods import MAKERS, SearchMethod
 from reid_desktop.simulation.plan import Plan
 from reid_desktop.simulation.review import Operator
 from reid_desktop.simulation.trials import Population, Trial
@@ -20,14 +19,13 @@ class Simulation:
     gallery: int
     """The mean number of items in a split's gallery."""
     unseen_people: int
+    with_times: bool
     methods: dict[str, Measures]
     notes: list[str]
     operator: str = "simulated"
 
 
-def simulate(
-    session: Session, plan: Plan, progress: Progress = silent, makers: Mapping[str, Maker] = MAKERS
-) -> Simulation:
+def simulate(session: Session, plan: Plan, progress: Progress = silent) -> Simulation:
     """The session is only read. Its verdicts play no part: each trial starts afresh."""
     population = Population(session)
     trials = [population.draw(plan, split) for split in range(plan.splits)]
@@ -36,7 +34,7 @@ def simulate(
     for name in plan.methods:
         splits, unseen = [], []
         for split, trial in enumerate(trials):
-            method = makers[name](session.workspace.catalogue, trial)
+            method = MAKERS[name](session.workspace.catalogue, trial)
             operator, reviews = Operator(method, population, trial, plan), []
             for probe in range(probes):
                 progress(f"Simulating {name}", split * probes + probe, plan.splits * probes)
@@ -49,7 +47,8 @@ def simulate(
     notes = population.notes
     if gallery <= budget:
         notes.append("The pages hold the whole gallery, so only the images tell methods apart.")
-    return Simulation(plan, probes, gallery, len(trials[0].unseen), methods, notes)
+    first = trials[0]
+    return Simulation(plan, probes, gallery, len(first.unseen), first.is_timed, methods, notes)
 
 
 def _unseen_accuracy(method: SearchMethod, population: Population, trial: Trial) -> Accuracy | None:

@@ -12,6 +12,9 @@ def as_text(simulation: Simulation) -> str:
     methods = {METHODS.get(name, name): found for name, found in simulation.methods.items()}
     tables = {
         "Effort": {name: effort(found, simulation.plan) for name, found in methods.items()},
+        "By the end of a page": {
+            name: _by_page(found, simulation.plan) for name, found in methods.items()
+        },
         "At first sight": {name: _ranks(found.first_sight) for name, found in methods.items()},
         "After feedback": {name: _ranks(found.after_feedback) for name, found in methods.items()},
         "Unseen people": {name: _ranks(found.unseen) for name, found in methods.items()},
@@ -27,9 +30,14 @@ def setting(simulation: Simulation) -> str:
         f"gallery of {simulation.gallery:,}",
         f"{simulation.unseen_people:,} unseen people",
         f"{plan.pages} × {plan.page_size} images a probe",
+        "with times" if simulation.with_times else "without times",
     ]
     if plan.wrong_matches:
         parts.append(f"{plan.wrong_matches:.0%} of probes matched wrongly")
+    if plan.overlooks:
+        parts.append(f"{plan.overlooks:.0%} of matches overlooked")
+    if plan.stops_on_advice:
+        parts.append("stopping on the advice")
     if plan.no_match:
         parts.append(f"{plan.no_match:.0%} of probes without a match")
     splits = (
@@ -47,19 +55,27 @@ def effort(measures: Measures, plan: Plan) -> dict[str, str]:
     }
     if plan.wants_every_sighting:
         cells["Sightings %"] = cell(measures.sightings_found, 100)
+    if plan.stops_on_advice:
+        cells["Pages"] = cell(measures.pages, decimals=2)
     return cells
 
 
-def cell(spread: Spread | None, factor: int = 1) -> str:
+def cell(spread: Spread | None, factor: int = 1, decimals: int = 1) -> str:
     if spread is None:
         return "–"
-    deviation = "" if spread.deviation is None else f" ± {spread.deviation * factor:.1f}"
-    return f"{spread.mean * factor:.1f}{deviation}"
+    deviation = "" if spread.deviation is None else f" ± {spread.deviation * factor:.{decimals}f}"
+    return f"{spread.mean * factor:.{decimals}f}{deviation}"
 
 
 def markdown(title: str, rows: dict[str, dict[str, str]]) -> str:
     named = [{title: name, **cells} for name, cells in rows.items()]
     return tabulate(named, "keys", "github", disable_numparse=True)
+
+
+def _by_page(measures: Measures, plan: Plan) -> dict[str, str]:
+    shares = {"Sightings %": measures.sightings_by_page, "Complete %": measures.complete_by_page}
+    cells = {name: " / ".join(f"{100 * s:.1f}" for s in each) for name, each in shares.items()}
+    return cells if plan.wants_every_sighting else {}
 
 
 def _ranks(ranks: Ranks | None) -> dict[str, str]:

@@ -29,6 +29,8 @@ class Trial:
     """The probes that the operator will match to someone else."""
     unseen: Ints
     """(people, 2) rows: a probe and its match for people who take no part in the review."""
+    is_timed: bool = False
+    """Whether the product is given the items' times."""
 
     @property
     def rows(self) -> Ints:
@@ -40,6 +42,7 @@ class Population:
 
     def __init__(self, session: Session) -> None:
         catalogue = session.workspace.catalogue
+        self._has_times = session.uses_times and session.time_range() is not None
         self.notes: list[str] = []
         """What a reader of the figures must know about this data."""
         codes, names = catalogue.truth
@@ -96,7 +99,8 @@ class Population:
         spare = rng.permutation(np.setdiff1d(pool, needed))[: max(0, MOST_GALLERY - len(needed))]
         # Shuffled, because equal scores rank in import order.
         gallery = rng.permutation(np.concatenate([needed, spare]))
-        return Trial(probes, gallery, _some(plan.wrong_matches, len(probes), rng), pairs[size:])
+        mistaken = _some(plan.wrong_matches, len(probes), rng)
+        return Trial(probes, gallery, mistaken, pairs[size:], plan.times and self._has_times)
 
     def _seen_in_two_views(self) -> list[Ints]:
         rows = np.argsort(self.people, kind="stable")[np.count_nonzero(self.people < 0) :]

@@ -27,7 +27,7 @@ class Snapshot(View):
 
     def __init__(self, workspace: Workspace) -> None:
         self.path, self.operator = workspace.store.path, workspace.operator
-        self.catalogue = workspace.catalogue
+        self.catalogue, self._has_window = workspace.catalogue, workspace.has_window
         self._stored, self._events = workspace.store.record, workspace.log.events.copy()
         self._learned = workspace.learned.copy() if len(self.catalogue) else None
 
@@ -44,7 +44,8 @@ class Snapshot(View):
     def basis_with(self, grown: Catalogue, embedding: Embedding) -> Basis:
         """The basis of the adaptation once an import has added to the items."""
         grown, ensemble = grown.adjusted(self.log.settings), Ensemble.of(self._stored)
-        return Basis(grown, embedding, ensemble, self.ledger.identities.tracks, self.uses_times)
+        tracks = self.ledger.identities.tracks
+        return Basis(grown, embedding, ensemble, tracks, self.uses_times, self._has_window)
 
     # The rest is worked out by whichever thread first needs it, so that review need not wait.
 

@@ -15,6 +15,7 @@ from reid_desktop.workflow.review.candidates import (
     Candidate,
     Filters,
     count_candidates,
+    divider,
     likely_missed,
 )
 from reid_desktop.workflow.route import route_of
@@ -117,6 +118,8 @@ class Page:
     candidates: list[Candidate]
     total: int
     """How many candidates there are, on this page and beyond."""
+    divider: int | None
+    """The place from which matches are unlikely, if the candidates reach that far."""
     confirmed: list[str]
     """The rest of the probe's identity, but for its `track`."""
     track: list[str]
@@ -179,6 +182,7 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
         outcome=session.outcome(probe),
         candidates=candidates,
         total=count_candidates(workspace, row, Filters(**filters)),
+        divider=divider(candidates, is_whole=len(candidates) < top),
         confirmed=[key for key in own if key not in tracked],
         track=[key for key in track if key != probe],
         next_photo=_next_photo(workspace, row),

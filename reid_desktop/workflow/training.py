@@ -22,6 +22,9 @@ from reid_desktop.workflow.learned.adapted import Basis, fit_wide_space, wide_ve
 from reid_desktop.workflow.learned.ensemble import Ensemble, TrainingReport
 from reid_desktop.workflow.workspace import View, Workspace, now
 
+GROWTH = 1.25
+"""The window trains again when the confirmed identities have grown by this factor."""
+
 
 @dataclass(frozen=True)
 class TrainingStatus:
@@ -46,6 +49,8 @@ class AdaptationJob(Job[Basis]):
         super().__init__(workspace)
         self._store, self._uses_times = workspace.store, uses_times
         self._draft: Staged | None = None
+        self.is_incidental = False
+        """Whether nobody asked for it, so that it may be dropped."""
 
     def _work(self, progress: Progress) -> Basis:
         basis = self._basis(progress)
@@ -58,9 +63,19 @@ class AdaptationJob(Job[Basis]):
 
     def _keep(self, result: Basis) -> None:
         workspace = self._workspace
+        if self.is_incidental and not self._is_current():
+            return
         if self._uses_times is not None:
             workspace.remember("uses_times", self._uses_times)
-        workspace.learner.adapt(workspace.basis(), self._draft)
+        workspace.learner.adapt(self._kept(result), self._draft)
+
+    def _kept(self, result: Basis) -> Basis:
+        return self._workspace.basis()
+
+    def _is_current(self) -> bool:
+        """Otherwise keeping it would mean adapting once more, while the user waits."""
+        then, current = self.snapshot.learned, self._workspace.learned
+        return then.adapted is current.adapted
 
     def _release(self) -> None:
         if self._draft:
@@ -78,11 +93,39 @@ class TrainingJob(AdaptationJob):
     def _basis(self, progress: Progress) -> Basis:
         return replace(self.snapshot.basis(), ensemble=_train(self.snapshot, progress))
 
-    def _keep(self, result: Basis) -> None:
+    def _kept(self, result: Basis) -> Basis:
         assert result.ensemble
-        workspace = self._workspace
-        workspace.save(ensemble=result.ensemble.arrays)
-        workspace.learner.adapt(replace(workspace.basis(), ensemble=result.ensemble), self._draft)
+        self._workspace.save(ensemble=result.ensemble.arrays)
+        return replace(self._workspace.basis(), ensemble=result.ensemble)
+
+
+def is_due(workspace: Workspace) -> bool:
+    """Whether the window should begin `due_job` by itself."""
+    if workspace.store.read_only or not len(workspace.catalogue):
+        return False
+    adapted = workspace.learned.adapted
+    return _wants_training(workspace) or not (
+        adapted and workspace.basis().is_reflected_in(adapted)
+    )
+
+
+def due_job(workspace: Workspace) -> AdaptationJob:
+    job = TrainingJob(workspace) if _wants_training(workspace) else AdaptationJob(workspace)
+    job.is_incidental = True
+    return job
+
+
+def _wants_training(workspace: Workspace) -> bool:
+    """With enough more identities, or when a verdict that it learned from has been taken back."""
+    confirmed, ensemble = _count_confirmed(workspace), workspace.learned.ensemble
+    if confirmed < MIN_IDENTITIES or not ensemble:
+        return confirmed >= MIN_IDENTITIES
+    if confirmed >= GROWTH * ensemble.report.identities + MIN_IDENTITIES:
+        return True
+    own = workspace.store.record.ensemble
+    return bool(own) and checksum(_taught(workspace.ledger)[: int(own["taught"][0])]) != int(
+        own["taught"][1]
+    )
 
 
 def switch_times(workspace: Workspace, wanted: bool) -> None:
@@ -99,7 +142,7 @@ def _train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     catalogue, embedding = snapshot.catalogue, snapshot.learned.embedding
     confirmed = require_identities(snapshot)
     items = gather(*_groupings(snapshot), embedding.vectors, progress)
-    wide = fit_wide_space(catalogue, progress)
+    wide, taught = fit_wide_space(catalogue, progress), _taught(snapshot.ledger)
     found = compare(
         items,
         unit(wide_vectors(wide, catalogue, items.rows)),
@@ -113,6 +156,7 @@ def _train(snapshot: Snapshot, progress: Progress) -> Ensemble:
             "report": json_array(TrainingReport(now(), confirmed, found.methods, found.evidence)),
             **under("wide", replace(wide, weights=wide.weights @ found.whitening).to_arrays()),
             "generation": np.array(embedding.generation, np.uint64),
+            "taught": np.array([len(taught), checksum(taught)], np.uint64),
             "verdicts": np.array(_fingerprint(snapshot.ledger), np.uint64),
         }
     )
@@ -164,8 +208,13 @@ def _relearned(snapshot: Snapshot, held_out: Ints) -> Metric:
     return metric
 
 
+def _taught(ledger: Ledger) -> Ints:
+    """The ids of the verdicts that teach, oldest first."""
+    ids = (entry.id for _, entry, judge in ledger.rulings_from() if judge.kind in TEACHING)
+    return np.fromiter(ids, np.int64)
+
+
 def _fingerprint(ledger: Ledger) -> int:
     """Of all that training learns from, so that undoing a change makes it up to date again."""
-    taught = [id_ for id_, ruling in ledger.rulings.items() if ruling.judge.kind in TEACHING]
     grouped = np.flatnonzero(ledger.identities.grouped)
-    return checksum(np.array(sorted(taught), np.int64), grouped, ledger.identities.labels[grouped])
+    return checksum(np.sort(_taught(ledger)), grouped, ledger.identities.labels[grouped])

@@ -1,5 +1,6 @@
 """The Ensemble tab, by key and mouse, on synthetic features."""
 
+import re
 import threading
 
 import pytest
@@ -9,8 +10,10 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from reid_desktop import Session
 from reid_desktop.gui.results.export import ExportDialog
+from reid_desktop.gui.session import training as background
+from reid_desktop.gui.window.clocks import ClocksDialog
 from reid_desktop.workflow import training
-from tests.crowds import crowd
+from tests.crowds import crowd, walkers
 
 
 @pytest.fixture
@@ -46,7 +49,8 @@ def test_with_too_few_identities_it_says_how_many_are_needed(open_tab):
 def test_training_makes_no_verdict_and_says_when_it_is_out_of_date(open_tab, user, ask):
     panel = open_tab(12)
     user.press("T")
-    assert "adopted" in words(panel)
+    assert "Looks alone" in words(panel)
+    assert "RMEL as published" in words(panel)
     assert "on 12 confirmed identities" in words(panel)
     assert len(user.saved_verdicts()) == 12
     ask(user.window.bridge, lambda session: session.judge("p20c0", "p20c1", "match"))
@@ -67,6 +71,63 @@ def test_review_goes_on_during_training_which_can_be_cancelled(open_tab, user, q
     user.wait()
     assert "Ready to train" in words(panel)
     assert panel.trainer.commands["train"].isEnabled()
+
+
+@pytest.fixture
+def walked(tmp_path):
+    with Session.create(tmp_path / "walked.reid") as session:
+        given = walkers(80, cameras=4, noise=0.6)  # Person 1 is to be seen only once.
+        session.add_features(**{name: [*of[:5], *of[8:]] for name, of in given.items()})
+    return session.path
+
+
+def test_the_window_trains_by_itself_and_switches_between_probes(
+    user, walked, ask, qtbot, monkeypatch
+):
+    monkeypatch.setattr(background, "QUIET_MS", 0)
+    review, bridge = user.open(walked), user.window.bridge
+    with qtbot.waitSignal(bridge.result_waiting, timeout=60_000):
+        bridge.call(lambda s: [s.judge(f"p1{n}c0", f"p1{n}c1", "match") for n in range(6)])
+    user.wait()
+    before = review.page.candidates
+    assert ask(bridge, Session.training_status).report is None
+    assert review.page.candidates == before
+    user.press("Return")
+    assert ask(bridge, Session.training_status).report.identities == 6
+
+
+def test_review_says_why_a_tile_is_there_and_when_to_stop(user, walked):
+    review = user.open(walked)
+    assert "c0, as is usual" in review.reason.text()
+    (divider,) = (tile.rank for tile in review.grid.tiles if tile.divides)
+    assert 4 <= divider <= 6  # The probe has three matches.
+    user.press("M", "M")
+    assert "Probably" not in review.notice.text.text()
+    user.press("M")
+    assert sorted(review.page.confirmed) == ["p00c1", "p00c2", "p00c3"]
+    assert review.notice.text.text().startswith("Probably done")
+    assert review.grid.tiles[0].divides
+    assert review.page.total == 313
+    user.press("Return")
+    assert review.notice.text.text().startswith("Probably not here")
+
+
+def test_the_tab_shows_transit_times_and_a_wrong_clock_and_turns_times_off(
+    user, walked, ask, dialog
+):
+    user.open(walked)
+    user.press("Ctrl+4")
+    panel = user.window.tabs.panels[3]
+    assert re.search(r"c0 c1 (39|40|41) s", words(panel))
+    assert "clock" not in words(panel)
+    ask(user.window.bridge, lambda session: session.set_clock_offset("c1", 7200 * 3))
+    assert "The clock of c1 seems to be about 6 h ahead of the rest." in words(panel)
+    click(panel, "Set the clocks")
+    dialog(ClocksDialog).reject()
+    panel.transit.switch.click()
+    user.wait()
+    assert "Times are turned off" in words(panel)
+    assert not ask(user.window.bridge, lambda session: session.uses_times)
 
 
 def test_a_model_starts_a_new_session_from_the_menu(open_tab, user, ask, dialog, tmp_path):

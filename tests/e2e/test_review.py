@@ -91,7 +91,7 @@ def test_keys_pressed_before_a_rerank_is_noticed_go_to_the_earlier_order(user, r
     shown = keys(review.grid)
     user.click(review.grid, 10)
     user.press("M")
-    assert review.selection.keys != [shown[11]]
+    assert keys(review.grid)[:13] != shown[:10] + shown[11:14]
     user.press("L", "Right", "L", pause=0.1)
     assert [item for _, item, _ in user.saved_verdicts()] == [shown[10], shown[11], shown[13]]
     user.press("Right", pause=0.1)
@@ -130,7 +130,7 @@ def test_the_window_says_when_a_match_makes_passed_over_images_likely(user, sess
     user.press("M")
     assert review.notice.text.text() == "The match has made 1 passed-over image likely."
     user.press("B", "N")
-    assert "likely" not in review.notice.text.text()
+    assert "passed-over" not in review.notice.text.text()
 
 
 def test_the_grid_grows_on_scroll(user, review, qtbot):
@@ -226,11 +226,11 @@ def test_camera_and_time_filters(user, review, dialog):
     assert 0 < max(abs(other.time - probe.time).total_seconds() for other in found) <= 3600
     user.choose(filters.time_menu, "Between")
     period = dialog(PeriodDialog)
-    period.since.setTime(period.since.time().fromString("09:00:00"))
-    period.until.setTime(period.until.time().fromString("09:59:59"))
+    period.since.setTime(period.since.time().fromString("08:05:00"))
+    period.until.setTime(period.until.time().fromString("08:06:59"))
     period.accept()
     user.wait()
-    assert {item(key).time.hour for key in keys(review.grid)} == {9}
+    assert {item(key).time.minute for key in keys(review.grid)} == {5, 6}
 
 
 def test_the_pictures_enlarge_and_zoom_together(user, review):

@@ -189,6 +189,7 @@ class QuestionSheet(QWidget):
             self.page = None
             self.commands.refresh()
             self._bridge.call(lambda s: s.answer(page.question, same, junk=junk, unsure=unsure))
+            self._bridge.pause()
 
         if names := names_joined(page, same):
             question = f"This makes one identity of {', '.join(f'“{name}”' for name in names)}."

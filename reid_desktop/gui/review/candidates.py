@@ -13,9 +13,11 @@ from reid_desktop.gui.review.ranking import RankingGrid
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.actions import Actions
-from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, IconLabel, button, row
+from reid_desktop.gui.widgets.basic import ElidedLabel, EmptyState, IconLabel, button, row, tooltip
 from reid_desktop.gui.widgets.tiles import Tile
 from reid_desktop.workflow.page import Page, Scope
+from reid_desktop.workflow.reasons import reason
+from reid_desktop.workflow.session import Session
 
 SIDE_STEP = 15
 
@@ -76,7 +78,8 @@ def _tiles(page: Page, earlier: Page | None) -> Iterator[Tile]:
     risen = page.risen_since(earlier) if earlier else set()
     for rank, c in enumerate(page.candidates, 1):
         mark = VERDICTS["unsure"] if c.unsure else PASSED_OVER if c.passed_over else None
-        yield Tile(c.key, rank, c.size, mark, c.passed_over, c.key in risen, page.names.get(c.key))
+        name, divides = page.names.get(c.key), rank - 1 == page.divider and not c.passed_over
+        yield Tile(c.key, rank, c.size, mark, c.passed_over, c.key in risen, name, divides)
 
 
 FIRST_STEPS = "Right-click the tile that matches the probe, or select it and press M."
@@ -109,21 +112,52 @@ def _advice(page: Page) -> str:
         return page.filter_problem
     if page.likely_missed:
         return f"The match has made {counted(len(page.likely_missed), 'passed-over image')} likely."
+    if page.outcome == "matched" and page.divider == 0:
+        return "Probably done: another match is unlikely. Enter goes on to the next probe."
     if page.outcome == "matched":
         return "Matched. Look for more, or go on. ↑ marks what a match moved up."
     if page.outcome:
         return f"Finished: {OUTCOMES[page.outcome].text.lower()}."
+    return _advice_while_open(page)
+
+
+def _advice_while_open(page: Page) -> str:
     if not page.candidates:
         return "There is nothing to compare with. Finish the probe, or go on to the next."
     if page.candidates[0].passed_over:
         return "You have seen them all. Finish the probe as a new individual, or as not found."
+    if page.divider == 0 and not page.is_first:
+        return "Probably not here: no candidate is a likely match. You can still look on."
     if page.passed_over:
         return f"{counted(page.passed_over, 'image')} passed over, and moved to the end."
     if page.is_first and page.track:
         return "Looking for someone? Drop or paste their picture, or pick their track on the left."
     if page.is_first:
         return FIRST_STEPS
-    return "Most alike first. Each match and strong negative teaches the ranking."
+    return "Likeliest first. Each match and strong negative teaches the ranking."
+
+
+class ReasonLine(ElidedLabel):
+    """Says why the selected candidate is where it is."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(look="muted")
+        self.cut = Qt.TextElideMode.ElideRight
+        self._bridge = bridge
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+    def follow(self, probe: str, candidate: str | None) -> None:
+        def ask(session: Session) -> str:
+            first, second = map(session.workspace.catalogue.find, (probe, candidate or ""))
+            return (
+                "" if first is None or second is None else reason(session.workspace, first, second)
+            )
+
+        self._bridge.read(ask, self._show)
+
+    def _show(self, text: str) -> None:
+        self.setText(text)
+        self.setToolTip(text and tooltip(text))
 
 
 class NoProbeView(EmptyState):

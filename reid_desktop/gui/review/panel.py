@@ -13,7 +13,7 @@ from reid_desktop.domain.verdicts import Contradiction, Decision
 from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICT_KEYS, VERDICTS
 from reid_desktop.gui.identities.dialogs import RenameDialog
 from reid_desktop.gui.review.animals import AnimalTools, PatternUpkeep
-from reid_desktop.gui.review.candidates import CandidateBar, NoProbeView, Notice
+from reid_desktop.gui.review.candidates import CandidateBar, NoProbeView, Notice, ReasonLine
 from reid_desktop.gui.review.learning import LearningPlot
 from reid_desktop.gui.review.probes import ProbeList
 from reid_desktop.gui.review.ranking import SLOW_ANSWER_MS
@@ -75,7 +75,7 @@ class ReviewPanel(QWidget):
         self.probes, self.learning = ProbeList(bridge, window_commands["picture"]), LearningPlot()
         self.comparison, self.judged = Comparison(bridge), VerdictStrip(bridge)
         self.candidates, self.group = CandidateBar(bridge), GroupStrip(bridge)
-        self.grid = self.candidates.grid
+        self.grid, self.reason = self.candidates.grid, ReasonLine(bridge)
         self.reviewer = Reviewer(bridge, self, self.grid.capacity)
         self.selection = Selection(self.grid, self.judged.grid, self.group.grid)
         self.animals = AnimalTools(bridge, self, self.reviewer, self.selection, self.comparison)
@@ -228,9 +228,8 @@ class ReviewPanel(QWidget):
         self._columns.addWidget(probes)
         tools = (button(name, "flat", text) for name, text in ANIMAL_BUTTONS.items())
         self._animal_bar.setLayout(row(*tools, spacing=0))
-        self._columns.addWidget(
-            card((self.comparison, 1), self._animal_bar, verdicts, self.judged, margin=8)
-        )
+        below = self.reason, self._animal_bar, verdicts, self.judged
+        self._columns.addWidget(card((self.comparison, 1), *below, margin=8))
         self._columns.addWidget(card(*ranking, margin=8, spacing=6))
         self._extras = probes, self.judged, self.candidates, self.notice, onward
         self._share_width()
@@ -389,6 +388,9 @@ class ReviewPanel(QWidget):
         name = self.page.names.get(shown) if shown else None
         self.comparison.selected.show_item(shown, f"1 of {count}" if count > 1 else name)
         self.animals.show_points()
+        if self.has_page:
+            is_candidate = count == 1 and self.selection.grid is not self.judged.grid
+            self.reason.follow(self.page.probe, shown if is_candidate else None)
         self.group.follow(self.grid.current_key())
         self.commands.refresh()
 

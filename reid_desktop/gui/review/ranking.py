@@ -10,16 +10,19 @@ from math import ceil, inf
 from time import monotonic
 from typing import NamedTuple
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication
 
 from reid_desktop.gui.captions import Mark
 from reid_desktop.gui.preferences import TILE_SIDE
 from reid_desktop.gui.session.bridge import Bridge
+from reid_desktop.gui.theme import colours
 from reid_desktop.gui.widgets.actions import REACTION_SECONDS
+from reid_desktop.gui.widgets.painting import paint_rounded
 from reid_desktop.gui.widgets.tiles import Tile, TileGrid
 
+UNLIKELY = "Unlikely from here"
 PAUSE_MS = 700
 SLOW_ANSWER_MS = 60
 SEEN_SHARE = 0.7
@@ -110,11 +113,32 @@ class RankingGrid(TileGrid):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
+        for place, tile in enumerate(self.tiles):
+            if tile.divides:
+                self._paint_divider(self.tile_rect(place))
         in_view = self._places_in_view()
         self._shown.update(self.tiles[place].key for place in in_view)
         if in_view != self.in_view:
             self.in_view = in_view
             self.looked.emit()
+
+    def _paint_divider(self, first: QRect) -> None:
+        """A step: above this tile and the rest of its row, and below the tiles before it."""
+        top, below, width = max(first.top(), 1), first.bottom() + 1, self.viewport().width()
+        step = [(first.left(), top), (width, top)]
+        if first.left() >= first.width():
+            step = [(0, below), (first.left(), below), *step]
+        with QPainter(self.viewport()) as painter:
+            painter.setPen(QPen(colours.warning, 2, Qt.PenStyle.DashLine))
+            painter.drawPolyline([QPoint(*corner) for corner in step])
+            font = painter.font()
+            font.setPointSizeF(font.pointSizeF() * 0.8)
+            painter.setFont(font)
+            tag = painter.fontMetrics().boundingRect(UNLIKELY).adjusted(-5, -1, 5, 1)
+            tag.moveTopRight(QPoint(width - 4, max(top - tag.height() // 2, 0)))
+            paint_rounded(painter, tag, colours.warning, 4)
+            painter.setPen(colours.surface)
+            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, UNLIKELY)
 
     def _resume_painting(self) -> None:
         self.viewport().setUpdatesEnabled(True)

@@ -133,9 +133,11 @@ class Reviewer(QObject):
             else:
                 self._bridge.said.emit("No other probe is open. File > Export writes the results.")
 
+        self._bridge.pause()
         self._bridge.call(lambda session: move_on(session, probe, text), moved)
 
     def go_to(self, probe: str) -> None:
+        self._bridge.pause()
         self._bridge.call(lambda session: move_to(session, probe), self._leave)
 
     def go_back(self) -> None:

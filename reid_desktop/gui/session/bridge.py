@@ -31,6 +31,8 @@ class Bridge(Worker):
     """A video, and the second of a frame in which the user wants to box a probe."""
     writing = Signal()
     """A change is queued, and counts in `unsaved` until `changed`. A read from now on sees it."""
+    result_waiting = Signal()
+    """A job has ended whose result takes effect at the next `pause`."""
     _job_changed_session = Signal()
 
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
@@ -47,6 +49,7 @@ class Bridge(Worker):
         self._owner = ThreadPoolExecutor(1, "session")
         self._numbers = count()
         self._uncommitted: set[Job[Any]] = set()
+        self._at_next_pause: list[Callable[[], None]] = []
         self._newest_read: dict[Hashable, int] = {}
         self._job_changed_session.connect(self._announce)
 
@@ -123,6 +126,8 @@ class Bridge(Worker):
         prepare: Callable[[Workspace], Job[T]],
         on_result: Callable[[T], object],
         on_error: OnError | None = None,
+        *,
+        waits_for_pause: bool = False,
     ) -> Task:
         """Run a job while review goes on. Only its start and its end take the session's thread."""
         prepared = self._owner.submit(prepare, self._session.workspace)
@@ -142,7 +147,16 @@ class Bridge(Worker):
                 answer = partial(self._answer, on_result=on_result, on_error=on_error)
                 self._dispatcher.deliver(self._owner.submit(job.commit), answer)
 
-        return self.background(title, run, commit, on_error)
+        def hold(job: Job[T]) -> None:
+            self._at_next_pause.append(partial(commit, job))
+            self.result_waiting.emit()
+
+        return self.background(title, run, hold if waits_for_pause else commit, on_error)
+
+    def pause(self) -> None:
+        """The user is between two searches, so the ranker may change."""
+        while self._at_next_pause:
+            self._at_next_pause.pop(0)()
 
     def _change_for_job(self, change: Callable[[], None]) -> None:
         """On a job's thread. It must not wait for the GUI thread, which may be waiting for it."""
@@ -171,6 +185,7 @@ class Bridge(Worker):
         on_error: OnError | None = None,
     ) -> Task:
         """A long change, such as a merge, behind a modal progress dialog."""
+        self.pause()
         job = self._begin(title, pauses_review=True)
 
         def work(session: Session) -> T:

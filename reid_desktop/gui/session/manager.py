@@ -119,6 +119,9 @@ class SessionManager(Worker):
     def _switch(self, bridge: "Bridge | None") -> None:
         earlier, self.bridge = self.bridge, bridge
         if bridge:
+            from reid_desktop.gui.session.training import BackgroundTraining
+
+            BackgroundTraining(bridge)
             remember_session(bridge.path)
             bridge.failed.connect(self.failed)
             bridge.job_started.connect(self.job_started)

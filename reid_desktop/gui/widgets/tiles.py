@@ -60,6 +60,8 @@ class Tile(NamedTuple):
     """Whether the last verdict moved it well up the ranking."""
     name: str | None = None
     """Of its identity. It takes the camera's place."""
+    divides: bool = False
+    """Whether matches are unlikely from this tile on."""
 
 
 class ThumbnailView(QListView):

@@ -53,7 +53,7 @@ class MainWindow(QWidget):
                 self._groups_tab, needs_session=True,
             ),
             Tab(
-                "Ensemble", "See how well your verdicts have taught it to match.",
+                "Ensemble", "See what the ranking has learned.",
                 self._ensemble_tab, needs_session=True, specialist=True,
             ),
             Tab(
@@ -78,6 +78,7 @@ class MainWindow(QWidget):
         layout.setContentsMargins(8, 2, 8, 2)
         self.setLayout(layout)
         self.manager.switched.connect(self._show_session)
+        self.tabs.bar.currentChanged.connect(self._pause)
         self.manager.failed.connect(partial(show_error, self))
         self.manager.damaged.connect(self._offer_recovery)
         self.manager.repaired.connect(partial(inform, self))
@@ -127,6 +128,15 @@ class MainWindow(QWidget):
             bridge.writing.connect(partial(self.commands["undo"].setEnabled, True))
             bridge.changed.connect(self.commands.refresh)
             bridge.frame_chosen.connect(self.search_for)
+            bridge.result_waiting.connect(self._pause_unless_searching)
+
+    def _pause(self) -> None:
+        if self.manager.bridge:
+            self.bridge.pause()
+
+    def _pause_unless_searching(self) -> None:
+        if self.tabs.bar.tabText(self.tabs.bar.currentIndex()) not in ("Review", "Groups"):
+            self.bridge.pause()
 
     def _review_tab(self) -> QWidget:
         if not self.manager.bridge:
@@ -153,7 +163,9 @@ class MainWindow(QWidget):
     def _ensemble_tab(self) -> QWidget:
         from reid_desktop.gui.ensemble.panel import EnsemblePanel
 
-        return EnsemblePanel(self.bridge)
+        panel = EnsemblePanel(self.bridge)
+        panel.transit.clocks_requested.connect(self._set_clocks)
+        return panel
 
     def _sources_tab(self) -> QWidget:
         from reid_desktop.gui.sources.panel import SourcesPanel

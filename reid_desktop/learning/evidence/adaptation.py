@@ -38,6 +38,8 @@ class Adaptation:
     """(n,) numbered from 0 in order of first appearance."""
     timeline: Timeline
     graph: Graph
+    smoothed: Floats
+    """(t, a) unit rows in float16: each track joined by those that it is linked to."""
     density: float
     """From 0, where individuals seem to have an image or two each, to 1, where they have many."""
     pairs: Pairs
@@ -50,9 +52,40 @@ class Adaptation:
         return chance_deviations(5, len(self.graph.degrees))
 
     @cached_property
-    def hubness(self) -> Floats:
-        """(n,)."""
-        return self.graph.hubness[self.tracks]
+    def usual_best(self) -> float:
+        """The score of a typical track's best neighbour."""
+        return float(np.median(self.graph.scores[:: 1 + len(self.graph.scores) // 4000, 0]))
+
+    @cached_property
+    def separation(self) -> float:
+        """From 0 to 1: how far the best neighbours stand above chance, and so must be matches."""
+        lead = self.usual_best / ODDS_PER_DEVIATION - self.chance
+        return float(np.interp(lead, [1.5, 3.5], [0, 1]))
+
+    @cached_property
+    def link_trust(self) -> float:
+        """From 1 to 2.5: links are surer where times, and not looks alone, have chosen them."""
+        if not self.transit or not len(self.pairs.first):
+            return 1.0
+        some = slice(None, None, 1 + len(self.pairs.first) // 2000)
+        evidence = self.transit.evidence(self.pairs.first[some], self.pairs.second[some])
+        return float(np.interp(evidence.mean(), [0.5, 2.5], [1, 2.5]))
+
+    @cached_property
+    def standing(self) -> Floats:
+        """(n, 2): each item's hubness, and the logarithm of its degree."""
+        standing: Floats = np.c_[self.graph.hubness, np.log(self.graph.degrees)][self.tracks]
+        return standing
+
+    @cached_property
+    def cameras(self) -> Ints:
+        """(n,) as the timeline has them; but 0 for an item that lacks the time that others have."""
+        is_untimed = np.isnan(self.timeline.middles) & (self.transit is not None)
+        return np.where(is_untimed, 0, self.timeline.cameras)[self.tracks]
+
+    @cached_property
+    def camera_count(self) -> int:
+        return int(self.timeline.cameras.max()) + 1
 
     def rows_of(self, tracks: Ints) -> Ints:
         """All the items of these tracks."""
@@ -98,7 +131,7 @@ class Adaptation:
         )
 
 
-_ARRAYS = "discriminant", "vectors", "to_working", "from_working", "centre", "tracks"
+_ARRAYS = "discriminant", "vectors", "to_working", "from_working", "centre", "tracks", "smoothed"
 _NUMBERS = "deviation", "typical_length", "density"
 _TRANSIT = "routes", "edges", "log_ratios"
 

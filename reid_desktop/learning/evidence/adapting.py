@@ -37,7 +37,7 @@ TIME_WEIGHT = 1.5
 SHRINKAGE, SHRINKAGE_OF_FEW = 0.35, 2.0
 """The second is multiplied by the dimensions a track."""
 LENDING = 3.0
-"""How much a track takes on of the looks of those that it is linked to, between rounds."""
+"""How much a track takes on of the looks of those that it is linked to."""
 PAIRED, PAIR_WEIGHT = 5, 1 / 8
 """Mutual neighbours this near teach the transit times, each worth this share of a match."""
 SPARSE, DENSE = 0.3, 0.75
@@ -75,6 +75,7 @@ def adapt(items: Items, progress: Progress, rounds: int = ROUNDS) -> Adaptation:
     points = _by_track(vectors, items.tracks)
     deviation = _deviation(points)
     neighbours, pairs = _search(points, deviation, timeline, transit, progress)
+    graph = Graph.of(neighbours)
     sample = slice(None, None, 1 + len(vectors) // 8000)
     centre = items.working[sample].mean(axis=0)
     centred = items.working[sample] - centre
@@ -89,11 +90,31 @@ def adapt(items: Items, progress: Progress, rounds: int = ROUNDS) -> Adaptation:
         float(lengths.mean()) if lengths.std() > VARIED_LENGTHS * lengths.mean() else 0.0,
         items.tracks,
         timeline,
-        Graph.of(neighbours),
+        graph,
+        _smoothed(points, graph),
         density,
         pairs,
         transit and transit.refitted(pairs),
     )
+
+
+def sketch(working: Floats, cameras: Ints, tracks: Ints) -> Adaptation:
+    """To review with while a large gallery is adapted: the leading working axes, and no links."""
+    sample = working[:: 1 + len(working) // 8000]
+    centre, axes = sample.mean(axis=0), np.eye(working.shape[1], dtype=np.float32)[:, :DIMENSIONS]
+    vectors = np.empty((len(working), axes.shape[1]), np.float32)
+    for first in range(0, len(working), _BLOCK):
+        some = slice(first, first + _BLOCK)
+        vectors[some] = unit((working[some] - centre)[:, :DIMENSIONS])
+    timeline = Timeline.of(cameras, np.full(len(cameras), np.nan), tracks)
+    alone = np.arange(len(timeline.cameras), dtype=np.int32)[:, None]
+    graph = Graph.of(Neighbours(alone, np.zeros(alone.shape, np.float32)))
+    length = float(np.linalg.norm(sample - centre, axis=1).mean())
+    return Adaptation(
+        axes, vectors, _deviation(vectors), axes.T * length, axes / length, centre, 0.0,
+        tracks, timeline, graph, _smoothed(_by_track(vectors, tracks), graph), 0.0,
+        Pairs.of([]), None,
+    )  # fmt: skip
 
 
 def extend(earlier: Adaptation, items: Items, progress: Progress) -> Adaptation:
@@ -109,7 +130,13 @@ def extend(earlier: Adaptation, items: Items, progress: Progress) -> Adaptation:
     found, _ = _search(points, earlier.deviation, timeline, transit, progress, known_tracks)
     graph = Graph.of(Neighbours(*earlier.graph[:2]).with_newcomers(found))
     return replace(
-        earlier, vectors=vectors, tracks=tracks, timeline=timeline, graph=graph, transit=transit
+        earlier,
+        vectors=vectors,
+        tracks=tracks,
+        timeline=timeline,
+        graph=graph,
+        smoothed=_smoothed(points, graph),
+        transit=transit,
     )
 
 
@@ -146,7 +173,7 @@ def _self_trained(
         if remaining:
             points = unit(wide @ discriminant)
             graph = Graph.of(_search(points, _deviation(points), timeline, transit, progress)[0])
-            points = unit(points + LENDING * (_matrix(graph, graph.links) @ points))
+            points = _smoothed(points, graph).astype(np.float32)
     return discriminant, pairs
 
 
@@ -241,6 +268,14 @@ def summed(vectors: Floats, groups: Ints) -> Floats:
     """The (g, d) sums of (n, d) rows, by (n,) groups numbered from 0."""
     ones = np.ones(len(groups), dtype=np.float32)
     return csr_array((ones, (groups, np.arange(len(groups))))) @ vectors
+
+
+def _smoothed(points: Floats, graph: Graph) -> Floats:
+    links, smoothed = _matrix(graph, graph.links), np.empty(points.shape, np.float16)
+    for first in range(0, len(points), 16 * _BLOCK):
+        some = slice(first, first + 16 * _BLOCK)
+        smoothed[some] = unit(points[some] + LENDING * (links[some] @ points))
+    return smoothed
 
 
 def _matrix(graph: Graph, weights: Floats) -> csr_array:

@@ -7,12 +7,12 @@ import numpy as np
 from reid_desktop.domain.arrays import Floats, Ints
 
 NEIGHBOURS = 24
-STEPS = 3
-FRONTIER = 48
+STEPS = 2
+FRONTIER = 64
 """Only the tracks that a step reached most strongly go on to the next."""
 LONELY = 0.2
 """Added to each degree, so that a track's one faint link does not count as certain."""
-MOST_HUBNESS = 3.0
+MOST_HUBNESS = 4.0
 """Or someone with hundreds of images, a crowd by themselves, would sink in their own search."""
 
 _BLOCK = 8192
@@ -98,24 +98,25 @@ class Graph(NamedTuple):
         links = neighbours.scores - last[:, None]
         links /= max(float(np.median(links[:, 0])), 1.0)
         links *= neighbours.returned(links)
-        hubness = (last - np.median(last)).clip(-MOST_HUBNESS, MOST_HUBNESS)
+        hubness = (last - np.median(last)).clip(-2 * MOST_HUBNESS, MOST_HUBNESS)
         return cls(*neighbours, links, links.sum(axis=1) + LONELY, hubness)
 
-    def walk(self, sources: Ints, barred: Ints, steps: int = STEPS) -> Walk:
+    def walk(self, sources: Ints, barred: Ints) -> Walk:
         """How likely a random walk from each track is to end at these, and not at the barred."""
         mass: Floats = np.ones(len(sources), np.float32)
         found, amounts = [], []
         stops = np.sort(np.concatenate([sources, barred, [len(self.degrees)]]))
-        for _ in range(steps):
+        for step in range(STEPS):
+            if step:
+                mass = np.where(stops[stops.searchsorted(sources)] == sources, 0, mass)
+                best = np.argsort(-mass, kind="stable")[:FRONTIER]
+                sources, mass = sources[best], mass[best]
             flow = (self.links[sources] * mass[:, None]).ravel()
             linked = np.flatnonzero(flow)
             sources, places = _distinct(self.neighbours[sources].ravel()[linked])
             mass = np.bincount(places, flow[linked], len(sources)) / self.degrees[sources]
             found.append(sources)
             amounts.append(mass)
-            onward = np.where(stops[stops.searchsorted(sources)] == sources, 0, mass)
-            best = np.argsort(-onward, kind="stable")[:FRONTIER]
-            sources, mass = sources[best], onward[best]
         tracks, places = _distinct(np.concatenate(found))
         places = 2 * places + (np.arange(len(places)) >= len(found[0]))
         reach = np.bincount(places, np.concatenate(amounts), 2 * len(tracks))

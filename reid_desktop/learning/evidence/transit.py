@@ -169,6 +169,12 @@ class Transit:
         bins = self._bins(self.routes[cameras[first], cameras[second]], gaps)
         return np.where(np.isnan(gaps), np.float32(0), self.log_ratios.ravel()[bins])
 
+    def usual_evidence(self, camera: int) -> Floats:
+        """(cameras,): what most tracks on each have, for one on this camera. 0 for the unknown."""
+        evidence: Floats = self._medians[self.routes[camera]]
+        evidence[0] = 0
+        return evidence
+
     def expected(self, tracks: Ints) -> Ints:
         """(m,) tracks -> (m, PEAKS · PEAK_TRACKS) others, seen where and when they would be."""
         (goals, gaps), (order, keys) = self._peaks, self._by_camera_and_time
@@ -181,6 +187,11 @@ class Transit:
     def _bins(self, routes: Ints, gaps: Floats) -> Ints:
         """Places in the flattened histograms."""
         return self._axis.searchsorted(_keys(routes, gaps), "right") - 1
+
+    @cached_property
+    def _medians(self) -> Floats:
+        medians: Floats = np.median(self.log_ratios[:, ::16], axis=1)
+        return medians
 
     @cached_property
     def _axis(self) -> Floats:
@@ -202,11 +213,19 @@ class Transit:
         steps = (bins * PEAK_TRACKS / sizes.clip(1)).clip(1, bins).astype(int)
         for camera, routes in enumerate(self.routes):
             near = np.union1d(np.flatnonzero(routes >= len(POOLED)), camera)
-            places = [np.arange(steps[goal] // 2, bins, steps[goal]) for goal in near]
+            places = [_local_peaks(self.log_ratios[routes[goal]], steps[goal]) for goal in near]
             goal, place = near.repeat(list(map(len, places))), np.concatenate(places)
             best = np.resize(np.argsort(-self.log_ratios[routes[goal], place])[:PEAKS], PEAKS)
             goals[camera], gaps[camera] = goal[best], self.edges[routes[goal[best]], place[best]]
         return goals, gaps
+
+
+def _local_peaks(values: Floats, step: int) -> Ints:
+    """The place of the highest of each `step` values."""
+    starts = np.arange(0, len(values), step)
+    runs = values.take(starts[:, None] + np.arange(step), mode="clip")
+    places: Ints = starts + runs.argmax(axis=1)
+    return places
 
 
 def _keys(groups: Ints, seconds: Floats) -> Floats:

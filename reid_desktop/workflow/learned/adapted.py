@@ -15,6 +15,7 @@ from reid_desktop.workflow.learned.embedding import Embedding
 from reid_desktop.workflow.learned.ensemble import Ensemble
 
 WIDE_DIMENSIONS = 640
+QUICK_ITEMS = 50_000
 
 _BLOCK_VALUES = 2**22
 
@@ -47,6 +48,8 @@ class Basis:
     tracks: Ints
     """The track codes as they stand after cuts, of the first items or of all."""
     uses_times: bool
+    may_wait: bool = False
+    """Whether a window will see to it that a long adaptation is done in the background."""
 
     def is_served_by(self, adapted: Adapted) -> bool:
         """Corrected times, cameras and tracks leave it usable, if out of date."""
@@ -60,8 +63,10 @@ class Basis:
         # SciPy and FAISS take longer to import than most sessions take to open.
         from reid_desktop.learning.evidence.adapting import Items, adapt, extend
 
-        if not (earlier and self._continues(earlier) and self._is_unchanged_in(earlier)):
+        if not (earlier and self._is_extensible(earlier)):
             earlier = None
+        if self.may_wait and len(self.catalogue) - len(earlier or ()) > QUICK_ITEMS:
+            return self._sketch()
         wide = earlier.wide if earlier else self._wide_space(progress)
         items = Items(
             lambda rows: wide_vectors(wide, self.catalogue, rows),
@@ -78,6 +83,17 @@ class Basis:
             "facts": np.array(self._facts(), np.uint64),
         }
 
+    def _sketch(self) -> Arrays:
+        """A stand-in, which is out of date from the start."""
+        from reid_desktop.learning.evidence.adapting import sketch
+
+        cameras, tracks = self.catalogue.cameras.codes, own_tracks(self._all_tracks)
+        return {
+            **under("adaptation", sketch(self.embedding.vectors, cameras, tracks).to_arrays()),
+            "premises": np.array(self._premises(), np.uint64),
+            "facts": np.array(0, np.uint64),
+        }
+
     @cached_property
     def times(self) -> Floats:
         return self.catalogue.times if self.uses_times else np.full(len(self.catalogue), np.nan)
@@ -91,9 +107,9 @@ class Basis:
     def _continues(self, adapted: Adapted) -> bool:
         return int(adapted.arrays["premises"]) == self._premises()
 
-    def _is_unchanged_in(self, adapted: Adapted) -> bool:
+    def _is_extensible(self, adapted: Adapted) -> bool:
         """Whether it is for fewer items, about which nothing has been corrected."""
-        is_shorter = len(adapted) < len(self.catalogue)
+        is_shorter = self._continues(adapted) and len(adapted) < len(self.catalogue)
         return is_shorter and int(adapted.arrays["facts"]) == self._facts(len(adapted))
 
     def _premises(self) -> int:

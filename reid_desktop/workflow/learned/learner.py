@@ -12,8 +12,7 @@ from reid_desktop.domain.log import FeedbackLog
 from reid_desktop.domain.progress import Progress, silent
 from reid_desktop.learning.evidence.terms import Term
 from reid_desktop.learning.hvil import Metric
-from reid_desktop.learning.scorer import Scorer
-from reid_desktop.learning.shortlist import Lookup
+from reid_desktop.learning.scorer import Scorer, Search
 from reid_desktop.learning.threads import one_thread
 from reid_desktop.storage.array_file import Rows, under
 from reid_desktop.storage.catalogue import Catalogue
@@ -42,7 +41,7 @@ class Learned:
     """None only while a session is being loaded, as is `feedback`."""
     feedback: Feedback | None = None
     patterns: Patterns | None = None
-    recent: dict[int, Lookup] = field(default_factory=dict, init=False)
+    recent: dict[int, Search] = field(default_factory=dict, init=False)
 
     def copy(self) -> "Learned":
         return replace(self, metric=self.metric.copy(), feedback=copy(self.feedback))
