@@ -47,6 +47,9 @@ class RowReader:
         # R writes NA for an empty cell, but elsewhere it may be a name.
         self._is_from_r = columns.has("directory", "filename")
         self._named_na = self._partly_dated = 0
+        # A person looks much the same from either side, so a 'view' of people sets no side.
+        is_plain = plain(columns.header_of.get("side", "")) == "side" or "side" in columns.chosen
+        self._has_sides = is_plain or options.subject == "animals"
 
     def fields(self, row: Row) -> dict[str, str]:
         if len(row.cells) > len(self._columns.header.cells):
@@ -69,7 +72,7 @@ class RowReader:
             sequence=label(fields.get("sequence", "")),
             track=track_named(fields.get("track", "")),
             encounter=track_named(fields.get("encounter", "")),
-            side=side_named(fields.get("side", "")),
+            side=side_named(fields.get("side", "")) if self._has_sides else None,
             identity=identity,
             truth=truth if truth == "-1" else identity_named(truth),  # Market's mark for junk.
             extra=self._columns.extra(row),

@@ -158,3 +158,11 @@ def test_several_animals_in_one_photo_are_probes_that_cannot_be_one(survey):
         survey.group_encounter([upper, lower])
     with pytest.raises(ReidError, match="no pixel inside"):
         survey.add_box("0.jpg", (500, 0, 30, 30))
+
+
+@pytest.mark.parametrize(("subject", "side"), [("people", None), ("animals", "left")])
+def test_a_view_is_a_side_only_of_an_animal(session, tmp_path, subject, side):
+    folder = pictures(tmp_path / "in", 2)
+    session.add(folder / "0.jpg", subject=subject)
+    session.add(write(folder / "t.csv", "path,view\n1.jpg,left\n"))
+    assert session.item("1.jpg").side == side

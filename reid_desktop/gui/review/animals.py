@@ -60,7 +60,7 @@ class AnimalTools(QObject):
         commands = {
             "points": Command(
                 "Matching points", self._toggle_points, ("K",), "vector-polyline",
-                hint="Rings of one colour mark the same spot on both pictures.",
+                hint="Rings of one colour mark spots that look alike. Strangers have some too.",
             ),
             "side": Command(
                 "Side", lambda: self._turn([self._probe]), ("S",), "swap-horizontal",

@@ -281,7 +281,7 @@ class Comparison(QWidget):
         self._arrange()
 
     def show_points(self, matches: Sequence[tuple[Spot, Spot]]) -> None:
-        """The hue runs from the probe's left to its right, so a true match shows the same order."""
+        """The hue runs from the probe's left to its right, which makes a pair easy to find."""
         ordered = sorted(matches)
         hues = [
             QColor.fromHsvF(0.85 * place / len(ordered), 0.9, 1) for place in range(len(ordered))
