@@ -187,7 +187,7 @@ def _weighed(view: View, shortlists: Shortlists) -> Arrays:
         **under("links", links._asdict()),
         "odds": odds,
         "trust": np.array(trust),
-        "individuals": np.array(len(np.unique(labels))),
+        "individuals": np.array(len(np.unique(labels[view.searchable()[:size]])) or 1),
         "items": np.array(checksum(view.catalogue.fingerprints[:size]), np.uint64),
     }
 

@@ -15,6 +15,9 @@ MOST_PHOTOS = 64
 TRUSTS = np.linspace(0.2, 1, 9)
 """Some is always left, since looks order the candidates that patterns say nothing of."""
 TRUST_LEEWAY = 0.3
+RECAPTURE_ODDS = 2
+"""That a probe is someone known, until verdicts tell. A false new animal is the worse error."""
+_NOT_OF_LOOKS = ("transit", "matches", "fruitless")
 TRIALS = 300
 LOOKS_SPREAD = 1.6
 """About the standard deviation of the ranker's log odds among strangers, by looks alone."""
@@ -88,7 +91,7 @@ def beside_patterns(terms: Sequence[Term], trust: float, individuals: int) -> tu
     """The priors, moved from the odds that looks give towards even odds for every individual."""
 
     def moved(term: Term) -> Term:
-        even = (trust - 1) * np.log(individuals) if term.name == "base" else 0
+        even = (1 - trust) * np.log(RECAPTURE_ODDS / individuals) if term.name == "base" else 0
         return term._replace(sparse=trust * term.sparse + even, dense=trust * term.dense + even)
 
-    return tuple(term if term.kind == "time" else moved(term) for term in terms)
+    return tuple(term if term.name in _NOT_OF_LOOKS else moved(term) for term in terms)
