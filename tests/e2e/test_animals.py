@@ -107,3 +107,12 @@ def test_boxes_are_drawn_on_the_probes_photo(user, herd, dialog):
     assert (probe.box, probe.side) == (pytest.approx((70, 40, 160, 220), abs=1), "left")
     assert (herd.page.next_photo, herd.probes.table.model().rowCount()) == ("new0right.png", 6)
     assert herd.page.candidates[0].key == "old0left.png"
+
+
+def test_a_folder_that_follows_the_catalogue_is_a_season_of_probes(user, herd, dialog, tmp_path):
+    user.window.import_from(photo(tmp_path / "season/a.png", 0, seed=5).parent)
+    user.wait()
+    asking = dialog(ImportDialog)
+    assert asking.pane.summary.text() == "Folder of images: 1 item, 1 probe."
+    assert asking.form.options()["subject"] == "animals"
+    asking.reject()

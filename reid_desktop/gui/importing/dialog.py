@@ -123,7 +123,9 @@ class ImportDialog(Dialog):
     def _start_over(self) -> None:
         """The answers about one source say nothing of another."""
         bridge, self._asked_about = self._manager.bridge, self.source.path
-        self.form = OptionsForm(self._kind, bridge.subject if bridge else "people", self._manager)
+        subject = bridge.subject if bridge else "people"
+        has_names = bool(bridge and bridge.catalogue.imported_names.names)
+        self.form = OptionsForm(self._kind, subject, has_names, self._manager)
         self.pane.recordings.given.clear()
         self.form.changed.connect(self._look_soon)
         self._scroll.setWidget(self.form)
@@ -171,7 +173,11 @@ class ImportDialog(Dialog):
     def _understood(self, seen: Preview) -> None:
         assert self.source.path
         self._seen, number = seen, self._round
+        role = self.form.options().get("role")
         self.form.fit(seen)
+        if role != self.form.options().get("role"):  # The form has suggested another.
+            self._look()
+            return
         self.pane.show_preview(seen)
         if missing := self.form.what_is_missing():
             self.pane.warn(missing)

@@ -72,7 +72,7 @@ def _source_fields() -> dict[str, Field]:
                 "Encounters": "encounter",
             },
         ),
-        "encounter_gap": Amount("Encounter gap, minutes", "Not by time", 10_000),
+        "encounter_gap": Amount("Encounter gap (min)", "Not by time", 10_000),
         "splits": Choice(
             "Parts",
             {"All": None, "Queries and gallery": ("query", "test"), "Training set": ("train",)},
@@ -135,13 +135,15 @@ def _detector_fields() -> dict[str, Field]:
 
 
 class OptionsForm(QWidget):
-    """`kind` is what the session holds already."""
+    """`kind`, `subject` and `has_names` tell what the session holds already."""
 
     changed = Signal()
 
-    def __init__(self, kind: FeatureKind | None, subject: Subject, worker: Worker) -> None:
+    def __init__(
+        self, kind: FeatureKind | None, subject: Subject, has_names: bool, worker: Worker
+    ) -> None:
         super().__init__()
-        self._kind = kind
+        self._kind, self._has_names = kind, has_names
         self._fitting: set[str] = set()
         self._asked: set[str] = set()
         self._takes_model = False
@@ -218,6 +220,7 @@ class OptionsForm(QWidget):
         for name in (*usual, *seen.columns, *self._chosen_columns) if seen.headers else ():
             self._offer_headers(_COLUMN + name, seen.headers, seen.columns.get(name))
             self._fitting.add(_COLUMN + name)
+        self._suggest_role()
         self._show_fields()
 
     def ask(self, question: OptionNeeded) -> None:
@@ -233,10 +236,13 @@ class OptionsForm(QWidget):
         field.setFocus()
 
     def _suggest_role(self) -> None:
-        """Photos of known individuals are there to be searched, and need no review themselves."""
+        """Photos of known individuals are there to be searched, and need no review themselves.
+        A folder of animals that follows their catalogue is a season to identify."""
         role, are_known = self.fields["role"], self.fields["folders"].value == "identity"
+        is_season = self._has_names and self._shows_animals() and "folders" in self._fitting
+        suggested = "gallery" if are_known else "probe" if is_season else None
         if isinstance(role, Choice) and not role.was_chosen:
-            role.offer(_ROLES, "gallery" if are_known else None)
+            role.offer(_ROLES, suggested)
 
     def _offer_headers(self, option: str, headers: Sequence[str], chosen: str | None) -> None:
         self._columns[option].offer({"(none)": ""} | {name: name for name in headers}, chosen)
