@@ -12,15 +12,17 @@ from pathlib import Path
 import click
 import numpy as np
 import psutil
-from reid_desktop.learning.hashing.indexed_search import aim_of
 
 from reid_desktop import Session
+from reid_desktop.learning.axes import unit
 from reid_desktop.learning.ranking import TINY
 
 SIGHTINGS = 8
 TOP = 50
 BLOCK = 20_000
 TRIALS = 40
+RECALL_TRIALS = 8
+"""Scoring every item by all the evidence takes over a second a million."""
 PEERS = {
     "hnsw": ("HNSW16", "efSearch=1000"),
     "ivf-pq": ("IVF1024,PQ128x4fs", "nprobe=256"),
@@ -47,8 +49,34 @@ def prepare(features, path, items):
         shape = items, market["features"].shape[1]
         gallery = np.memmap(Path(folder, "gallery"), np.float32, "w+", shape=shape)
         cameras = blend_into(gallery, market)
-        seconds, _ = timed(session.add_features, gallery, keys=range(items), cameras=cameras)
-    print(f"Imported {items:,} × {shape[1]} in {seconds:.1f} s.")
+        start, peak = time.process_time(), [0]
+
+        def watch(*_):
+            peak[0] = max(peak[0], private_bytes())
+
+        session.add_features(gallery, keys=range(items), cameras=cameras, progress=watch)
+    cost = f"{time.process_time() - start:.0f} s of CPU and {peak[0] / 1e6:.0f} MB"
+    print(f"Imported {items:,} × {shape[1]} in {cost}.")
+
+
+def private_bytes():
+    memory = psutil.Process().memory_info()
+    return memory.rss - memory.shared
+
+
+@main.command()
+@session_argument
+@click.option("--probes", default=7500, show_default=True)
+def proposals(path, probes):
+    """Automatic mode, with all but some of the items made gallery only."""
+    with working_copy(path) as copy, Session.open(copy) as session:
+        rows = np.arange(len(session.workspace.catalogue))
+        session.correct(np.delete(rows, rows[:: len(rows) // probes][:probes]), role="gallery")
+        start = time.process_time()
+        session.export(copy.parent / "proposals.csv", "proposals")
+    print(
+        f"{probes:,} probes among {len(rows):,} items: {time.process_time() - start:.1f} s of CPU."
+    )
 
 
 def blend_into(gallery, market):
@@ -90,7 +118,7 @@ def review(path, verdicts, source):
             print(
                 f"| {flat.ntotal:,} items | Click ms | 95th percentile | FAISS flat ms (×)", end=""
             )
-            print(f" | On one thread | Exact top {TOP} kept |\n|---|---|---|---|---|---|")
+            print(f" | Exact top {TOP} kept |\n|---|---|---|---|---|")
             build_seconds, index = timed(session.build_index, source)
             operator = Operator(session)
             report_clicks("Index", operator, flat)
@@ -139,10 +167,10 @@ class Operator:
 
 def report_clicks(name, operator, flat):
     session = operator.session
-    kept = recall(session, operator.probes) if session.index else 1
-    peers = [flat_seconds(flat, threads) for threads in (os.cpu_count(), 1)]
+    kept = recall(session, operator.probes)
+    peer = min(flat_seconds(flat, threads) for threads in (os.cpu_count(), 1))
     median, slow = np.percentile([operator.click_twice() for _ in range(TRIALS)], [50, 95])
-    beside = " | ".join(f"{peer * 1e3:.1f} ({peer / median:.1f})" for peer in peers)
+    beside = f"{peer * 1e3:.1f} ({peer / median:.1f})"
     print(f"| {name} | {median * 1e3:.1f} | {slow * 1e3:.1f} | {beside} | {kept:.1%} |", flush=True)
 
 
@@ -161,7 +189,7 @@ def recall(session, probes):
     """Over fresh probes and, once there are any, as many that have a match."""
     matched = [verdict.probe for verdict in session.verdicts() if verdict.kind == "match"]
     kept = []
-    for probe in [str(next(probes)) for _ in range(TRIALS)] + matched[:TRIALS]:
+    for probe in [str(next(probes)) for _ in range(RECALL_TRIALS)] + matched[:RECALL_TRIALS]:
         exact, quick = ({c.key for c in session.rank(probe, exact=e)} for e in (True, False))
         kept.append(len(exact & quick) / TOP)
     return np.mean(kept)
@@ -181,8 +209,7 @@ def open_and_review(path):
         operator, private = Operator(session), 0
         for _ in range(10):
             operator.click_twice()
-            memory = psutil.Process().memory_info()
-            private = max(private, memory.rss - memory.shared)
+            private = max(private, private_bytes())
     return seconds, private
 
 
@@ -237,7 +264,10 @@ def try_peer(peer, vectors, matrix):
     scores = np.hstack([cosines(matrix, queries, block) for block in blocks])
 
     def search(query):
-        moved = centre + np.linalg.norm(query - centre) * aim_of(query - centre, matrix)
+        centred = query[None] - centre
+        # Mq alone would ignore gᵀMg, which favours the items around q.
+        aim = unit(1.5 * unit(centred @ matrix) + unit(centred))[0]
+        moved = centre + np.linalg.norm(centred) * aim
         rows = peer.search(moved[None], PEER_SHORTLIST)[1][0]
         return rows[np.argsort(-cosines(matrix, query[None], vectors[rows])[0])[: TOP + 1]]
 

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +23,16 @@ def synthetic_people(items: int, width: int) -> np.ndarray:
     signal = looks[:items] @ rng.standard_normal((64, width), np.float32)
     nuisance = rng.standard_normal((items, 256), np.float32)
     return signal + nuisance @ rng.standard_normal((256, width), np.float32)
+
+
+def walks(items: int) -> dict[str, object]:
+    """Each person passes six cameras, about 40 seconds apart, so that all the evidence counts."""
+    rng, people = np.random.default_rng(0), items // SIGHTINGS + 1
+    seconds = rng.uniform(0, 3 * people, (people, 1)) + rng.normal(
+        40, 8, (people, SIGHTINGS)
+    ).cumsum(1)
+    times = [datetime(2000, 1, 1) + timedelta(seconds=at) for at in seconds.ravel()[:items]]
+    return {"cameras": np.arange(items) % SIGHTINGS, "times": times}
 
 
 def review(session: Session, person: int) -> list[float]:
@@ -61,8 +72,8 @@ def main(items: int, width: int, verdicts: int) -> None:
         Session.create(Path(folder, "fresh")) as fresh,
         Session.create(Path(folder, "worked")) as worked,
     ):
-        for session in fresh, worked:
-            session.add_features(features)
+        fresh.add_features(features, **walks(items))
+        worked.merge(fresh)
         while worked.summary().verdicts < verdicts:
             review(worked, next(people))
 
@@ -70,7 +81,7 @@ def main(items: int, width: int, verdicts: int) -> None:
             return [seconds for person in islice(people, 25) for seconds in review(session, person)]
 
         runs = {
-            "FAISS, as installed": lambda: search_seconds(flat, features[:20], threads),
+            "FAISS, on every core": lambda: search_seconds(flat, features[:20], threads),
             "FAISS, one thread": lambda: search_seconds(flat, features[:20], 1),
             "Click": lambda: clicks(fresh),
             f"Click after {verdicts:,} verdicts": lambda: clicks(worked),
@@ -80,8 +91,10 @@ def main(items: int, width: int, verdicts: int) -> None:
             time.sleep(0.3)  # The two libraries' threads spin for a while after their last job.
             seconds[name] += run()
         taught = len(worked.workspace.learned.metric.history) / worked.summary().verdicts
-    peer = np.median(seconds["FAISS, as installed"])
-    print("| | Median ms | 99th percentile | Times as fast as FAISS |\n|---|---|---|---|")
+    peer = min(np.median(times) for name, times in seconds.items() if name.startswith("FAISS"))
+    print(
+        "| | Median ms | 99th percentile | Times as fast as FAISS at its best |\n|---|---|---|---|"
+    )
     for name, times in seconds.items():
         median, slow = np.percentile(times, [50, 99])
         print(f"| {name} | {median * 1e3:.1f} | {slow * 1e3:.1f} | {peer / median:.1f} |")

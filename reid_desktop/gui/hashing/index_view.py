@@ -66,7 +66,7 @@ class Figures(QWidget):
         exact = f"{report.exact_ms:.1f} ms without the index"
         if report.exact_ms <= report.indexed_ms:
             exact += ",\nso this gallery needs none"
-        notes = f"for {report.items:,} items", exact, "of the exact top 50 in review"
+        notes = f"for {report.items:,} items", exact, "of the top 50 without it"
         for note, text in zip(self._notes, notes, strict=True):
             note.setText(text)
         self._plot.draw(partial(_draw_curve, report))

@@ -37,7 +37,7 @@ class ExtraEvidence(Protocol):
         """(m,) for these rows: higher for a likelier match, and 0 where it has nothing to say."""
 
 
-# `Search.evidence` works them out. docs/ensemble.md says what each is, and how it was weighted.
+# `Search.evidence` works them out. docs/methods.md says what each is, and how it was weighted.
 TERMS = (
     Term("base", None, -3.58, -3.4, 2.0),
     Term("matches", None, -0.7, -0.04, 0.3),
