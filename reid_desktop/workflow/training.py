@@ -194,7 +194,10 @@ def _groupings(view: View) -> tuple[Ints, Ints, Ints]:
 
 
 def _count_confirmed(view: View) -> int:
-    labels, cameras, tracks = _groupings(view)
+    """Over the grouped items alone, since the window asks often."""
+    grouped = np.flatnonzero(view.ledger.identities.grouped)
+    labels, cameras, tracks = (column[grouped] for column in _groupings(view))
+    labels, tracks = own_tracks(labels), own_tracks(tracks)
     return len(confirmed_labels(labels, occasions_of(labels, cameras, tracks)))
 
 

@@ -143,6 +143,8 @@ def chance_deviations(rank: int, among: int) -> float:
 
 def own_tracks(codes: Ints) -> Ints:
     """(n,) tracks numbered in order of first appearance, from codes in which -1 is no track."""
-    apart = np.where(codes == -1, codes.max(initial=0) + 1 + np.arange(len(codes)), codes)
-    _, firsts, numbers = np.unique(apart, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts)).astype(np.int32)[numbers]
+    firsts, tracked = np.arange(len(codes)), np.flatnonzero(codes != -1)
+    _, starts, numbers = np.unique(codes[tracked], return_index=True, return_inverse=True)
+    firsts[tracked] = tracked[starts][numbers]
+    tracks: Ints = np.cumsum(firsts == np.arange(len(codes)), dtype=np.int32)[firsts] - 1
+    return tracks
