@@ -15,6 +15,8 @@ from reid_desktop.workflow.workspace import View
 
 TELLING = 1.0
 """Evidence is worth a mention from these log odds on."""
+STRONG = 3.0
+"""Below these log odds, the markings of strangers often agree as well."""
 LOOKS = (6, "looks very alike"), (0, "looks alike"), (-np.inf, "looks only a little alike")
 """By how far its looks, in log odds, lead those of the fifth nearest stranger."""
 
@@ -51,9 +53,9 @@ def reason(view: View, probe: int, item: int) -> str:
     parts = [
         *_timing(view, scorer, search, item),
         *(
-            f"{EVIDENCE[extra.term.kind].lower()} agree"
+            f"{EVIDENCE[kind].lower()} {'partly ' * (odds[kind] < STRONG)}agree"
             for extra in scorer.extras
-            if extra.term.kind and odds[extra.term.kind] > TELLING
+            if (kind := extra.term.kind) and odds[kind] > TELLING
         ),
         next(words for least, words in LOOKS if looks > least),
     ]

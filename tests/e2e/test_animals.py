@@ -43,6 +43,7 @@ def test_one_question_at_import_starts_the_matching_of_markings(user, dialog, qt
 
 def test_the_grid_follows_the_flank_and_the_encounter_ends_once(user, herd):
     assert shown(herd) == ("new0left.png", "old0left.png")
+    assert herd.reason.text().startswith("Markings agree")
     user.press("O")
     assert shown(herd) == ("new0right.png", "old0right.png")
     assert herd.probes.table.currentIndex().row() == 0

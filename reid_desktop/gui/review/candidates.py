@@ -130,7 +130,7 @@ def _advice_while_open(page: Page) -> str:
         return "Probably not here: no candidate is a likely match. You can still look on."
     if page.passed_over:
         return f"{counted(page.passed_over, 'image')} passed over, and moved to the end."
-    if page.is_first and page.track:
+    if page.is_first and page.track and not page.next_photo:
         return "Looking for someone? Drop or paste their picture, or pick their track on the left."
     if page.is_first:
         return FIRST_STEPS

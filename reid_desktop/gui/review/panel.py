@@ -55,8 +55,8 @@ TILE_MENU = [
 ]
 FINISH_MENU = [*OUTCOMES, "-", "name", "correct_probe", "reopen"]
 ANIMAL_BUTTONS = {
-    "side": "Side", "other_photo": "Other", "points": "Points", "box": "Box", "adjust": "Adjust",
-    "compare_with": "Name",
+    "side": "Side", "other_photo": "Other photo", "points": "Points",
+    "compare_with": "", "box": "", "adjust": "",
 }  # fmt: skip
 WIDE_ASPECT = 0.8
 FOR_UPRIGHT_ITEMS = [1500, 3100, 5400]
@@ -82,7 +82,7 @@ class ReviewPanel(QWidget):
         self.markings = PatternUpkeep(bridge, self)
         self.commands = Actions(self, **self._commands())
         self.animal_menu = self.commands.fill(KeyMenu("&Animals", self), self.animals.commands())
-        self._animal_bar = QWidget()
+        self._animal_bar = QWidget(minimumWidth=1)  # It must never widen the window.
         self.notice = Notice(self.commands.button("bring_back", "flat", "Bring back"))
         self.tile_menu = self.commands.fill(KeyMenu(self), TILE_MENU)
         self.finish_menu = self.commands.fill(KeyMenu("&Finish as", self), FINISH_MENU)
