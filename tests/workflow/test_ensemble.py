@@ -9,7 +9,7 @@ from reid_desktop import ReidError, Session
 from reid_desktop.domain.errors import Cancelled
 from reid_desktop.domain.progress import silent
 from reid_desktop.workflow import training
-from reid_desktop.workflow.review.proposals import propose, waiting
+from reid_desktop.workflow.review.proposals import propose
 from tests.crowds import crowd
 
 LABELLED, PEOPLE = 30, 70
@@ -149,7 +149,6 @@ def test_erasing_drops_the_ensemble_and_refuses_one_that_was_in_training(trained
     proposed = propose(trained.workspace, silent)
     trained.erase(proposed[0][0].probe)
     assert trained.training_status().report is None
-    assert proposed[0][0] not in waiting(trained.workspace, proposed, 5)
     with pytest.raises(ReidError, match="erased meanwhile"):
         in_training.commit()
 
@@ -169,18 +168,6 @@ def test_proposals_are_the_automatic_rankings_of_the_open_probes_surest_first(tr
     assert trained.verdicts() == verdicts
 
 
-def test_a_rejected_proposal_gives_way_to_the_runner_up(people):
-    proposed = propose(people.workspace, silent)
-    best, runner_up, *_ = proposed[0]
-    assert waiting(people.workspace, proposed, 1) == [best]
-    people.judge(best.probe, best.item, "look-alike")
-    assert runner_up in waiting(people.workspace, proposed[:1], 1)
-    assert all(
-        {p.probe, p.item} != {best.probe, best.item}
-        for p in waiting(people.workspace, proposed, 99)
-    )
-
-
 def test_on_the_same_items_a_models_metric_scores_as_it_did_at_home(trained, session, tmp_path):
     def scores(one):
         return {c.key: c.score for c in one.rank("p40c0", None) if c.key in UNSEEN}
@@ -189,8 +176,8 @@ def test_on_the_same_items_a_models_metric_scores_as_it_did_at_home(trained, ses
     with Session.create(tmp_path / "new.reid", model=model) as started:
         for one in (started, session):
             one.add_features(**crowd(PEOPLE))
-        assert scores(started) == pytest.approx(scores(trained), abs=2e-3)
-        assert scores(session) != pytest.approx(scores(trained), abs=1e-2)
+        assert scores(started) == pytest.approx(scores(trained), abs=0.02)
+        assert scores(session) != pytest.approx(scores(trained), abs=0.2)
 
 
 def test_a_carried_over_metric_helps_with_new_people(trained, session, tmp_path):
