@@ -98,7 +98,7 @@ class Names:
         """The rows whose identity a person has named or made, here or before the import."""
         identities = self._identities
         marks = identities.matched | self._is_new | self._holds_name | (identities.imported >= 0)
-        marks |= identities.grouped & (identities.tracks < 0) & ~identities.in_encounter
+        marks |= identities.grouped & self._are_parts(slice(None))
         is_individual = np.zeros_like(marks)
         is_individual[identities.labels[marks]] = True
         return is_individual[identities.labels]
@@ -272,9 +272,14 @@ class Names:
         codes = self._identities.imported[self._identities.members(row)]
         return sorted(set(codes[codes >= 0].tolist()))
 
+    def _are_parts(self, rows: Ints | slice) -> Mask:
+        """Of rows in a group: whether they were parted from a track or an imported name."""
+        identities = self._identities
+        off_name, off_track = identities.imported[rows] < -1, identities.tracks[rows] < 0
+        return np.where(identities.in_encounter[rows], off_name, off_track)
+
     def _earns_number(self, row: int) -> bool:
         """Whether a person made this identity; a track as imported goes by its own name."""
         members = self._identities.members(row)
-        is_part = len(members) > 1 and self._identities.tracks[members[0]] < 0
-        is_part = is_part and not self._identities.in_encounter[members].all()
+        is_part = len(members) > 1 and self._are_parts(members[:1])[0]
         return bool(self._identities.matched[row] or is_part or self._is_new[members].any())

@@ -1,6 +1,8 @@
 """Encounters, sides and the catalogue's numbers."""
 
+import random
 import shutil
+from contextlib import suppress
 
 import pytest
 
@@ -23,6 +25,7 @@ SURVEY = """path,identity,encounter,side,role
 
 @pytest.fixture
 def survey(session, tmp_path):
+    session.workspace.has_window = True  # Spares the matching of markings, which these lack.
     session.add(write(pictures(tmp_path / "in", 9) / "survey.csv", SURVEY), subject="animals")
     return session
 
@@ -166,3 +169,50 @@ def test_a_view_is_a_side_only_of_an_animal(session, tmp_path, subject, side):
     session.add(folder / "0.jpg", subject=subject)
     session.add(write(folder / "t.csv", "path,view\n1.jpg,left\n"))
     assert session.item("1.jpg").side == side
+
+
+def test_an_encounter_that_is_split_from_a_catalogue_animal_is_a_new_animal(survey):
+    survey.judge("3.jpg", "0.jpg", "match")
+    survey.split(["3.jpg", "4.jpg"])
+    assert (survey.name_of("3.jpg"), survey.outcome("3.jpg")) == (None, None)
+    table = "path,identity,encounter\n9.jpg,N012,5\n10.jpg,N012,5\n"
+    folder = pictures(survey.item("0.jpg").path.parent, 11)
+    survey.add(write(folder / "more.csv", table))
+    survey.split(["9.jpg", "10.jpg"])
+    assert (survey.name_of("2.jpg"), survey.name_of("9.jpg")) == ("N012", "N013")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_steps_replays_and_undoes_exactly(survey, seed):
+    rng, keys = random.Random(seed), [item.key for item in survey.items()]
+
+    def state(session):
+        about = session.encounter, session.confirmed, session.outcome, session.name_of
+        return [[ask(key) for ask in about] for key in keys], session.summary().probes
+
+    steps = [
+        lambda a, b: survey.group_encounter([a, b]),
+        lambda a, b: survey.group_encounter([a, b]),
+        lambda a, b: survey.judge(a, b, "match"),
+        lambda a, _: survey.finish(a, rng.choice(["new", "junk", None])),
+        lambda a, _: survey.remove([a]),
+    ]
+    states = [state(survey)]
+    for _ in range(25):
+        with suppress(ReidError):
+            rng.choice(steps)(*rng.sample(keys, 2))
+        if len(survey.workspace.log.done) == len(states):
+            states.append(state(survey))
+    assert all(set(encounter) <= set(identity) for encounter, identity, *_ in states[-1][0])
+    with Session.open(survey.path, read_only=True) as reopened:
+        assert state(reopened) == states[-1]
+    for before in reversed(states[:-1]):
+        survey.undo()
+        assert state(survey) == before
+
+
+def test_erasing_one_animal_leaves_the_other_encounters_as_they_were(survey):
+    survey.group_encounter(["5.jpg", "7.jpg"])
+    survey.judge("3.jpg", "0.jpg", "match")
+    assert survey.erase("N007") == 4
+    assert survey.encounter("7.jpg") == ["5.jpg", "6.jpg", "7.jpg"]
