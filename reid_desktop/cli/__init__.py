@@ -27,6 +27,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except ReidError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:  # Even asking whether a path exists can be refused.
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"Cannot use {error.filename}: {error.strerror}.") from error
 
 
 @click.command()

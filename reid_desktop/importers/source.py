@@ -108,8 +108,8 @@ class ImportOptions:
             raise ReidError("The option encounter_gap must be above 0 minutes.")
         if self.per_track < 1:
             raise ReidError("The option per_track must be at least 1.")
-        if self.fps is not None and not self.fps > 0:
-            raise ReidError("The option fps must be above 0.")
+        if self.fps is not None and not 0.001 <= self.fps <= 100_000:
+            raise ReidError("The option fps must be above 0: from 0.001 to 100,000.")
 
 
 def _check_choice(option: str, value: object, choices: Sequence[object]) -> None:

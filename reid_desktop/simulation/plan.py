@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from reid_desktop.domain.errors import ReidError
+
 Protocol = Literal["single-shot", "multi-shot", "cross-camera", "open-world", "pool"]
 
 METHODS = {
@@ -39,6 +41,11 @@ class Plan:
     """Whether the product is given the items' times, if they have any."""
     missed_toggles: float = 0.0
     """In a pool, the share of the wrongly ticked or unticked tiles that the operator leaves."""
+
+    def __post_init__(self) -> None:
+        shares = self.wrong_matches, self.no_match, self.overlooks, self.missed_toggles
+        if not all(0 <= share <= 1 for share in shares):
+            raise ReidError("A share of the simulated mistakes or absences must be from 0 to 1.")
 
     @property
     def wants_every_sighting(self) -> bool:

@@ -161,7 +161,10 @@ class Journal:
 
 
 def _encoded(number: int, line: Line) -> bytes:
-    body = b"%d %b" % (number, msgspec.json.encode(line))
+    try:
+        body = b"%d %b" % (number, msgspec.json.encode(line))
+    except UnicodeEncodeError as error:
+        raise ReidError(f"{error.object!r} is not valid Unicode text.") from error
     return b"%08x %b\n" % (zlib.crc32(body), body)
 
 

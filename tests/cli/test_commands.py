@@ -49,3 +49,20 @@ def test_merge_lists_disagreements(people, run, tmp_path):
     people.judge("p00c0", "p00c1", "match")
     people.close()
     assert "second says look-alike p00c0 p00c1" in run("merge", people.path, theirs.path).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["correct", "p00c0", "--camera", "caf\udce9"], "not valid Unicode"),
+        (["import", "a.mp4", "--fps", "1e-9"], "fps must be"),
+        (["simulate", "--no-match", "nan"], "from 0 to 1"),
+        (["index", "--source", "x" * 300], "x" * 300),
+    ],
+)
+def test_odd_input_gets_a_sentence_and_changes_nothing(people, run, arguments, cause):
+    people.close()
+    result = run(arguments[0], people.path, *arguments[1:])
+    assert (result.exit_code, cause in result.stderr) == (1, True)
+    with Session.open(people.path) as session:
+        assert session.history() == []
