@@ -32,24 +32,25 @@ class Redaction:
         self, catalogue: Catalogue, *, keep_metadata: bool = False, keep_paths: bool = False
     ) -> None:
         self.keep_metadata, self.keep_paths = keep_metadata, keep_paths
-        self._catalogue = catalogue
+        self.catalogue = catalogue
         self._starts = list(accumulate((shard.size for shard in catalogue.shards), initial=0))
         self._common_folders: dict[int, str] = {}
         self._columns: dict[str, None] = {}
         self._images = 0
+        self._places: dict[str, str] = {}
         self._cut_paths = self._cut_keys = self._cut_coordinates = False
 
     def item(self, row: int) -> Item:
         """For people to read. Its path starts below the folder that was imported."""
-        item = self._catalogue.item(row)
+        item = self.catalogue.item(row)
         return self._redacted(item, self._split_path(row, item)[1])
 
     def stored_item(self, row: int) -> Item:
         """As imported, for a session file. A label stands for the folder, which `relink` finds."""
-        item = self._catalogue.item_as_imported(row)
+        item = self.catalogue.item_as_imported(row)
         if item.pasted and (bare := self.image(item.pasted)) != item.pasted:
             item = replace(item, pasted=bare, sha256=hashlib.sha256(bare).hexdigest())
-        root, rest = self._split_path(row, self._catalogue.item(row))
+        root, rest = self._split_path(row, self.catalogue.item(row))
         return self._redacted(item, _labelled(root, rest) if root else "")
 
     def key(self, key: str) -> str:
@@ -59,6 +60,15 @@ class Redaction:
         self._cut_keys = True
         folder, _, name = _slashed(key).rpartition("/")
         return _labelled(folder, name)
+
+    def label(self, label: str) -> str:
+        """Such as a camera's name. Labels that differ still do afterwards."""
+        if not self.keep_metadata:
+            places = self._places
+            label = sensitive.without_coordinates(
+                label, lambda place: places.setdefault(place, f"place {len(places) + 1}")
+            )
+        return self.key(label) if sensitive.is_absolute(label) else self.text(label)
 
     def text(self, text: str) -> str:
         if not self.keep_paths and (short := sensitive.without_folders(text)) != text:
@@ -90,10 +100,11 @@ class Redaction:
             f"the GPS and camera metadata of {counted(self._images, 'image')}": self._images,
             f"locations or camera data in the columns {', '.join(self._columns)}": self._columns,
             "coordinates in notes and other text": self._cut_coordinates,
+            "coordinates in the names of cameras or encounters": self._places,
         }
         paths: dict[str, object] = {
             "the folders on this computer that hold the originals": self._cut_paths,
-            "the folders in keys that are paths": self._cut_keys,
+            "the folders in keys or labels that are paths": self._cut_keys,
         }
         return tuple(
             f"Left out, unless you choose to keep {option}: {'; '.join(parts)}."
@@ -104,8 +115,9 @@ class Redaction:
     def _redacted(self, item: Item, path: str) -> Item:
         path_now = Path(path) if path else item.path
         source = item.source and (item.source if self.keep_paths else replace(item.source, path=""))
+        key, sequence = self.key(item.key), item.sequence and self.label(item.sequence)
         extra = self._extra(item.extra)
-        return replace(item, key=self.key(item.key), path=path_now, extra=extra, source=source)
+        return replace(item, key=key, path=path_now, sequence=sequence, extra=extra, source=source)
 
     def _extra(self, extra: Mapping[str, str]) -> dict[str, str]:
         kept = {}
@@ -146,7 +158,7 @@ class Redaction:
         """Of the originals that were imported with this one; empty if it would tell too much."""
         shard = bisect_right(self._starts, row) - 1
         if shard not in self._common_folders:
-            items = map(self._catalogue.item, range(*self._starts[shard : shard + 2]))
+            items = map(self.catalogue.item, range(*self._starts[shard : shard + 2]))
             prefix = posixpath.commonprefix([_slashed(str(i.path)) for i in items if i.path])
             folder = prefix[: prefix.rfind("/") + 1]
             self._common_folders[shard] = folder * (folder.count("/") > _SHALLOWEST_ROOT)

@@ -1,6 +1,7 @@
 """Recognising locations, camera metadata and local paths in users' columns and text."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])")
@@ -47,8 +48,8 @@ def is_coordinate(cell: str) -> bool:
     return bool(_ONE_COORDINATE.fullmatch(cell.strip()))
 
 
-def without_coordinates(text: str) -> str:
-    return _COORDINATES.sub("[location]", text)
+def without_coordinates(text: str, stand_in: Callable[[str], str] = lambda _: "[location]") -> str:
+    return _COORDINATES.sub(lambda found: stand_in(found[0]), text)
 
 
 def is_absolute(path: str) -> bool:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from reid_desktop.domain.arrays import Arrays, Floats, Ints
 from reid_desktop.domain.errors import ReidError
 from reid_desktop.domain.items import Batch, FeatureKind, Item, Role, Source
+from reid_desktop.domain.relabelling import Rewording, relabelled_item, relabelled_source
 from reid_desktop.domain.subjects import SIDES
 from reid_desktop.domain.times import seconds
 from reid_desktop.storage.array_file import ArrayFile, from_json_array, json_array
@@ -89,6 +90,20 @@ class Shard:
         arrays["labels"] = json_array(replace(self.labels, source=sources))
         arrays["key_hash"] = key_hashes(item.key for item in items)
         return self._with(arrays)
+
+    def relabelled(self, reword: Rewording) -> "Shard":
+        """Each label keeps its code, so different ones must be worded differently."""
+        old, items = self.labels, (relabelled_item(self.item(r), reword) for r in range(self.size))
+        labels = replace(
+            old,
+            camera=list(map(reword, old.camera)),
+            track=[(c and reword(c), s and reword(s), id_) for c, s, id_ in old.track],
+            truth=list(map(reword, old.truth)),
+            encounter=[(reword(name), *rest) for name, *rest in old.encounter],
+            source=[relabelled_source(source, reword) for source in old.source],
+        )
+        records = _packed("record", list(map(_record, items)))
+        return self._with(records | {"labels": json_array(labels)})
 
     def with_features(self, features: Floats, kind: FeatureKind) -> "Shard":
         return self._with(

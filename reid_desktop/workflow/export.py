@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -35,6 +34,7 @@ from reid_desktop.features.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from reid_desktop.storage.array_file import write_arrays
 from reid_desktop.storage.atomic import require_vacant
 from reid_desktop.storage.catalogue import Catalogue
+from reid_desktop.workflow.export_labels import relabelled
 from reid_desktop.workflow.groups.completeness import duplicate_pairs, possibly_one
 from reid_desktop.workflow.jobs import Job, Snapshot
 from reid_desktop.workflow.reporting import case_of
@@ -45,6 +45,8 @@ from reid_desktop.workflow.route import after_cuts, route_on_cameras
 from reid_desktop.workflow.summary import probe_rows
 from reid_desktop.workflow.workspace import Workspace
 
+_KEEPING = ("keep_metadata", "keep_paths")
+
 Selection = Literal["everything", "identities", "individuals", "individuals, if any"]
 """An individual is an identity that someone matched or named, which a bare track is not."""
 
@@ -52,6 +54,7 @@ Selection = Literal["everything", "identities", "individuals", "individuals, if 
 @dataclass(frozen=True)
 class Request:
     snapshot: Snapshot
+    redaction: Redaction
     draft: Path
     """Where to write. It takes the place of the user's path once it is whole."""
     suffix: str
@@ -64,16 +67,8 @@ class Request:
     examiner: str | None = None
     occasions: Choice | None = None
     test_share: float = 0.5
-    keep_metadata: bool = False
-    keep_paths: bool = False
     notes: list[str] = field(default_factory=list, init=False)
     """On the items that `findings` left out, and the zone of their times."""
-
-    @cached_property
-    def redaction(self) -> Redaction:
-        return Redaction(
-            self.snapshot.catalogue, keep_metadata=self.keep_metadata, keep_paths=self.keep_paths
-        )
 
     def findings(self, default: Selection = "identities") -> Findings:
         """Of the identities that the user chose, or else of the default."""
@@ -109,7 +104,7 @@ class Request:
         names = {int(rows[0]): name for name, rows in named.items()}
         chosen = {}
         for text in wanted:
-            rows = named.get(text)
+            rows = named.get(text, named.get(self.redaction.label(text)))
             if rows is None:
                 rows = self.snapshot.ledger.identities.members(row_of(self.snapshot, text))
             chosen[names.get(int(rows[0])) or self.redaction.key(text)] = rows
@@ -129,8 +124,8 @@ class Format:
 
     @property
     def options(self) -> tuple[str, ...]:
-        """The fields of `Request` that it heeds."""
-        return (*self.own_options, "keep_metadata", "keep_paths")
+        """The fields of `Request` that it heeds, and the choices of `Redaction`."""
+        return (*self.own_options, *_KEEPING)
 
 
 def _report(request: Request) -> Written:
@@ -389,7 +384,12 @@ class ExportJob(Job[ExportReport]):
         self._options, self._draft = options, ExportDraft(self._target, self._session)
 
     def _work(self, progress: Progress) -> ExportReport:
-        request = Request(self.snapshot, self._draft.path, self._suffix, progress, **self._options)
+        options = dict(self._options)
+        keeping = {name: options.pop(name, False) for name in _KEEPING}
+        redaction = Redaction(self.snapshot.catalogue, **keeping)
+        snapshot = relabelled(self.snapshot, redaction.label)
+        redaction.catalogue = snapshot.catalogue
+        request = Request(snapshot, redaction, self._draft.path, self._suffix, progress, **options)
         with self._draft.writing():
             written = FORMATS[self._format].write(request)
         progress("Finishing", 1, 1)

@@ -264,3 +264,52 @@ def test_a_running_export_survives_another_but_not_an_erase(case, tmp_path):
         with pytest.raises(ReidError, match="was erased"):
             reader.export(share / "c.csv", progress=at_the_end(lambda: case.erase("Ann")))
     assert sorted(path.name for path in share.iterdir()) == ["a.csv", "b.csv"]
+
+
+@pytest.fixture
+def telling_labels(session, tmp_path):
+    """Cameras, sequences and encounters that are named by their folders or their coordinates."""
+    home, rows = tmp_path / "jane", []
+    for n, camera in enumerate([home / "north", "-24.9837, 31.5839"] * 2):
+        (tmp_path / f"{n}.png").write_bytes(telling_image(n, "png"))
+        met = f"{home}/pool" * (n % 2)
+        rows.append(f'{n}.png,"{camera}",{home}/film,{n % 2},{n},{met},2026-01-01 10:0{n}\n')
+    (tmp_path / "all.csv").write_text(
+        "path,camera,sequence,track,frame,encounter,time\n" + "".join(rows)
+    )
+    session.add(tmp_path / "all.csv")
+    session.set_clock_offset(str(home / "north"), 3600)
+    session.correct("3.png", camera="-24.9837, 31.7001")
+    session.rank("0.png", cameras=session.cameras())
+    session.judge("0.png", "1.png", "match")
+    return session
+
+
+def test_labels_give_away_no_place_or_path_and_stay_apart(telling_labels, table, tmp_path):
+    outputs = {"r.html": "report", "k.html": "catalogue", "v.csv": "visits", "s.h5": "session"}
+    for name, format in (outputs | {"s.csv": "csv", "captures": "captures"}).items():
+        options = {"occasions": "day"} if format == "captures" else {}
+        report = telling_labels.export(tmp_path / "out" / name, format, **options)
+        assert "coordinates" in str(report)
+    assert [secret for secret in SECRETS if secret in content(tmp_path / "out")] == []
+    rows = table(tmp_path / "out" / "s.csv")
+    assert [(row["camera"].split("/")[-1], row["time"][11:16]) for row in rows] == [
+        ("place 1", "10:01"),
+        ("place 2", "10:03"),
+        ("north", "11:00"),
+        ("north", "11:02"),
+    ]
+    with Session.open(tmp_path / "out" / "s.h5", read_only=True) as copy:
+        assert [item.time for item in copy.items()] == [
+            item.time for item in telling_labels.items()
+        ]
+        assert (copy.identities(), len(copy.cameras())) == (telling_labels.identities(), 3)
+    telling_labels.export(tmp_path / "all kept.csv", keep_metadata=True, keep_paths=True)
+    kept = {row["camera"].lstrip("'") for row in table(tmp_path / "all kept.csv")}
+    assert kept == set(telling_labels.cameras())
+
+
+def test_a_track_is_chosen_by_its_name_though_that_holds_a_path(telling_labels, tmp_path):
+    telling_labels.undo()
+    name = telling_labels.name_of("0.png")
+    assert "2 sightings" in telling_labels.export(tmp_path / "s.csv", identities=[name]).summary
