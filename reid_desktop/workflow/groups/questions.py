@@ -23,8 +23,10 @@ from reid_desktop.workflow.workspace import View, Workspace
 Topic = Literal["group", "stragglers", "fragments", "unassigned"]
 
 TILES, WEIGHED = 25, 60
-WORTH_A_TILE = 0.018
+WORTH_A_TILE = 0.015
 """The share of such tiles that are confirmed."""
+CATALOGUED = 3.0
+"""Log odds against two animals being one, if people have given each its own name."""
 BENEFIT_OF_DOUBT = 3.0
 """In log odds. Answers lower a tile's worth no more, or a few odd ones would end the queue."""
 SURE, FEWEST, TOGGLES = 0.65, 3, 1.3
@@ -97,9 +99,10 @@ class Asker:
         evidence = group_evidence(
             self._scorer, self._pool, query, rows, search.evidence(rows), sizes
         )
-        scores = (evidence @ self._weights).round(3)
+        against = CATALOGUED * self._both_catalogued(about, rows)
+        scores = (evidence @ self._weights - against).round(3)
         order, stakes = np.argsort(-scores, kind="stable"), sizes.clip(max=self._sightings(about))
-        hopes = likelihood(np.maximum(scores, evidence @ self._prior - BENEFIT_OF_DOUBT))
+        hopes = likelihood(np.maximum(scores, evidence @ self._prior - against - BENEFIT_OF_DOUBT))
         return Weighed(
             about, rows[order], scores[order], hopes[order], stakes[order], evidence[order]
         )
@@ -132,6 +135,11 @@ class Asker:
             return "group"
         gains = weighed.gains
         return "fragments" if 2 * gains @ placed[weighed.rows] > gains.sum() else "stragglers"
+
+    def _both_catalogued(self, about: int, rows: Ints) -> Mask:
+        chosen = self._view.ledger.names.chosen
+        is_named = self._view.subject == "animals" and chosen(about)
+        return np.array([bool(is_named and chosen(row)) for row in rows.tolist()], np.bool_)
 
     def _sightings(self, row: int) -> int:
         """A track counts as one."""

@@ -22,7 +22,7 @@ from reid_desktop.workflow.workspace import Workspace
 
 Only = Literal["unassigned", "duplicates"]
 
-WORTH_A_QUESTION, WORTH_AT_ONCE = 0.12, 0.5
+WORTH_A_QUESTION, WORTH_AT_ONCE = 0.08, 0.5
 """In sightings that it is expected to place. A lesser follow-up waits until more is known."""
 
 
