@@ -94,6 +94,16 @@ def test_an_unticked_tile_is_a_look_alike_and_one_left_unticked_is_passed_over(p
         assert later.about != question.about or unticked not in keys
 
 
+def test_a_training_leaves_the_question_that_is_on_show(pool):
+    for _ in range(12):
+        pool.answer(question := pool.next_question(), truly_same(question))
+    question = pool.next_question()
+    pool.train()
+    assert pool.next_question() is question
+    answer_all(pool)
+    assert people_of(pool) == EVERYONE
+
+
 def test_a_key_that_was_not_offered_is_refused(pool):
     question = pool.next_question()
     stranger = next(k for k in POOL["keys"] if k not in repr(question))

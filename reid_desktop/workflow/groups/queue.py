@@ -1,7 +1,6 @@
 """What to ask next: sure groups, then stragglers, then fragments that may be one individual."""
 
 from collections.abc import Iterable, Iterator
-from operator import is_
 from typing import Literal
 
 import numpy as np
@@ -45,7 +44,7 @@ class Queue:
         if not len(self._workspace.catalogue):
             return None
         self._follow()
-        if only not in self._current:
+        if only not in self._current or not (self._current[only] or only in self._searches):
             if not (question := next(self._searches.get(only, iter(())), None)):
                 self._searches[only] = start[only]()
                 question = next(self._searches[only], None)
@@ -55,13 +54,16 @@ class Queue:
     def _follow(self) -> None:
         """A search holds for as long as decisions are only added."""
         workspace, done = self._workspace, self._workspace.log.done
-        made_for = workspace.catalogue, workspace.ledger, workspace.learned.adapted
-        is_same = all(map(is_, made_for, self._made_for))
-        if not is_same or done[max(self._steps - 1, 0) : self._steps] != self._last_step:
+        catalogue, ledger, adapted = self._made_for
+        went_on = catalogue is workspace.catalogue and ledger is workspace.ledger
+        went_on = went_on and done[max(self._steps - 1, 0) : self._steps] == self._last_step
+        if not went_on or adapted is not workspace.learned.adapted:
             self._searches.clear()
-        if not self._searches or len(done) != self._steps:
+        # A training does not take away the sheet that someone is ticking.
+        if not went_on or len(done) != self._steps:
             self._current.clear()
-        self._made_for, self._steps, self._last_step = made_for, len(done), done[-1:]
+        self._made_for = workspace.catalogue, workspace.ledger, workspace.learned.adapted
+        self._steps, self._last_step = len(done), done[-1:]
 
     def _all(self) -> Iterator[Question]:
         workspace, log = self._workspace, self._workspace.log
