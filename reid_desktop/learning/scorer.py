@@ -221,7 +221,7 @@ class Search:
     def among_neighbours(self, allowed: Mask, count: int) -> tuple[Ints, Floats]:
         """A `Ranker` for the few best, which spares a pass over the gallery where it can."""
         rows = distinct(self._suggested[allowed[self._suggested]])
-        if len(rows) < 2 * count or len(allowed) <= FEW:
+        if len(rows) < count or len(allowed) <= FEW:
             return self(allowed, count)
         return rows, self.scores(rows)
 

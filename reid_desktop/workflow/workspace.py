@@ -72,6 +72,8 @@ class View(ABC):
 
     def searchable(self) -> Mask:
         """The gallery and whoever has a name, less the sources that are out of the search."""
+        if self.catalogue.in_gallery.all():  # Far quicker, and each click asks twice.
+            return self.catalogue.in_gallery.copy()
         return self.catalogue.in_gallery | (self.ledger.names.named() & self.catalogue.searched)
 
     def _as_record(self, stored: Record) -> Record:

@@ -86,12 +86,17 @@ def _among(column: Codes, values: object) -> Mask:
     return found
 
 
-def undecided(view: View, probe: int, filters: Filters | None = None) -> Mask:
-    """The gallery or named items that no verdict, track or shared frame says anything about."""
+def undecided(
+    view: View, probe: int, filters: Filters | None = None, searchable: Mask | None = None
+) -> Mask:
+    """The gallery or named items that no verdict, track or shared frame says anything about.
+
+    `searchable` is the view's, from a caller that asks for many probes.
+    """
     ledger = view.ledger
     own = ledger.identities.members(probe)
     others = np.concatenate([ledger.judged_different(own), beside(view, own)])
-    allowed = view.searchable()
+    allowed = view.searchable() if searchable is None else searchable.copy()
     allowed[own] = False
     allowed[ledger.identities.with_members(others)] = False
     allowed[list(ledger.junk)] = False

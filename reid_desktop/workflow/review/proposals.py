@@ -17,11 +17,13 @@ CANDIDATES = 5
 def propose(view: View, progress: Progress) -> list[list[Proposal]]:
     """The best candidates of each open probe that has any; the surest probe first."""
     probes, key, found = _open_probes(view).tolist(), view.catalogue.key, []
-    scorer, labels = view.scorer(), view.ledger.identities.labels
+    scorer, labels, searchable = view.scorer(), view.ledger.identities.labels, view.searchable()
     for done, probe in enumerate(probes):
         progress("Matching the open probes", done, len(probes))
         rank = scorer.search(query_of(view, probe, heeds_passing=False)).among_neighbours
-        rows, scores = best_of_each(rank, labels, undecided(view, probe), CANDIDATES)
+        rows, scores = best_of_each(
+            rank, labels, undecided(view, probe, None, searchable), CANDIDATES
+        )
         best = enumerate(zip(rows.tolist(), scores.tolist(), strict=True), start=1)
         found.append([Proposal(key(probe), key(row), at, score) for at, (row, score) in best])
     return sorted(filter(None, found), key=lambda proposals: -proposals[0].score)
