@@ -17,10 +17,11 @@ REVIEWED = 40
 
 EXPORTS = {
     "session": ".h5", "csv": ".csv", "log": ".csv", "folders": "", "market": "", "mot": "",
-    "report": ".pdf", "proposals": ".csv", "model": ".h5",
+    "report": ".pdf", "proposals": ".csv", "model": ".h5", "visits": ".csv", "captures": "",
 }  # fmt: skip
 REPORTED = [f"Person {person}" for person in range(10)]
 ERASED = "Person 11"
+OPTIONS = {"report": {"identities": REPORTED}, "captures": {"occasions": "day"}}
 
 
 def key(person: int, camera: int) -> str:

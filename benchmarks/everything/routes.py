@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from material import ERASED, EXPORTS, REPORTED, key, reviewed
+from material import ERASED, EXPORTS, OPTIONS, REPORTED, key, reviewed
 
 from reid_desktop import Session
 
@@ -30,11 +30,22 @@ def api(source: Path, work: Path, items: int) -> Route:
         first = reviewed(items, 0)[0]
         yield "retract", _both(partial(session.retract, key(first, 0), key(first, 1)), rank)
         yield "identities", session.identities
+        yield "visits", partial(session.visits, REPORTED[0])
+        yield "what is left", session.completeness
+        yield "first question", session.next_question
+        for _ in range(20):
+            question = session.next_question()
+            ticked = [candidate.key for candidate in question.candidates if candidate.likely]
+            yield "answer", _both(partial(session.answer, question, ticked), session.next_question)
+        yield "correct", _both(partial(session.correct, key(0, 0), camera="1"), rank)
+        yield "verify", session.verify
         yield "train", session.train
         for format, suffix in EXPORTS.items():
-            chosen = {"identities": REPORTED} if format == "report" else {}
             out = work / (format + suffix)
-            yield f"export {format}", partial(session.export, out, format, **chosen)
+            yield (
+                f"export {format}",
+                partial(session.export, out, format, **OPTIONS.get(format, {})),
+            )
         yield "merge", partial(session.merge, source / "colleague.reid")
         yield "erase", partial(session.erase, ERASED)
         yield "index", session.build_index
@@ -51,9 +62,12 @@ def commands(source: Path, work: Path, items: int) -> Route:
     yield "import", run("import", work / "new.reid", source / "crops.csv", "--features", features)
     yield "open", run("rank", case, key(0, 0))
     yield "identities", run("info", case)
+    yield "correct", run("correct", case, key(0, 0), "--camera", 1)
+    yield "verify", run("verify", case)
     yield "train", run("train", case)
     for format, suffix in EXPORTS.items():
         chosen = [f"--identity={name}" for name in REPORTED if format == "report"]
+        chosen += ["--occasions=day"] * (format == "captures")
         yield (
             f"export {format}",
             run("export", case, work / (format + suffix), "-f", format, *chosen),

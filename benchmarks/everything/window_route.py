@@ -63,6 +63,9 @@ def _features(main: MainWindow, source: Path, work: Path, items: int) -> Route:
     yield None, partial(main.bridge.read, lambda session: session.verdicts(), verdicts.extend)
     yield "retract", partial(reviewer.retract, verdicts[1])
     yield "identities", main.commands["Identities"].trigger
+    yield "what is left", main.commands["Groups"].trigger
+    yield None, main.commands["Review"].trigger
+    yield "correct", partial(main.bridge.call, lambda s: s.correct(key(0, 0), camera="1"))
     yield None, main.commands["Ensemble"].trigger
     yield "train", partial(_press, main, "Train")
     yield None, main.commands["Review"].trigger
