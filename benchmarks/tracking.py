@@ -16,8 +16,8 @@ from trackers import ByteTrackTracker
 from trackeval.metrics import HOTA
 
 from reid_desktop import Session
+from reid_desktop.domain.boxes import overlaps
 from reid_desktop.domain.tracks import boxes_of
-from reid_desktop.features.boxes import overlaps
 from reid_desktop.features.scanning import Segment, sampling_interval, scan
 from reid_desktop.features.timeline import read_timeline
 from reid_desktop.importers.source import ImportOptions

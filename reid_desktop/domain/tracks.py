@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from reid_desktop.domain.arrays import Floats, Ints
+from reid_desktop.domain.arrays import Ints, Mask
+from reid_desktop.domain.boxes import overlaps
 from reid_desktop.domain.items import Item
 
 SAME_BOX = 0.5
@@ -37,13 +38,13 @@ def track_boxes(items: Sequence[Item], cuts: Sequence[int]) -> tuple[Ints, Ints]
     return boxes, order[np.clip(np.argsort(order)[owners], first, np.maximum(last, 0))]
 
 
-def overlap(boxes: Ints, others: Ints) -> Floats:
-    """Intersection over union of (..., 4) boxes, each x, y, width and height."""
-    low = np.maximum(boxes[..., :2], others[..., :2])
-    high = np.minimum(boxes[..., :2] + boxes[..., 2:], others[..., :2] + others[..., 2:])
-    shared = np.maximum(high - low, 0).prod(axis=-1)
-    share: Floats = shared / (boxes[..., 2:].prod(axis=-1) + others[..., 2:].prod(axis=-1) - shared)
-    return share
+def are_apart(boxes: Ints, others: Ints) -> Mask:
+    """Whether (..., 4) boxes of one frame, each x, y, width and height, show different subjects."""
+    first, second = (
+        np.concatenate([some[..., :2], some[..., :2] + some[..., 2:]], axis=-1, dtype=np.float64)
+        for some in (boxes, others)
+    )
+    return overlaps(first, second) < SAME_BOX
 
 
 def with_own_boxes(items: Sequence[Item], cuts: Sequence[int]) -> list[Item]:

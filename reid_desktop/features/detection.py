@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.boxes import areas, around, as_box, overlaps, sizes
 from reid_desktop.domain.items import Box
-from reid_desktop.features.boxes import areas, around, as_box, overlaps, sizes
 from reid_desktop.features.files import Unreadable
 from reid_desktop.features.network import Pixels, imagenet_scaled, model_sha256, start_session
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats
-from reid_desktop.features.boxes import areas, shared_areas, sizes
+from reid_desktop.domain.boxes import areas, shared_areas, sizes
 from reid_desktop.features.detection import Detector, resized
 from reid_desktop.features.files import Unreadable
 from reid_desktop.features.motion import MotionDetector

@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats, Ints
-from reid_desktop.features.boxes import centres, sizes
+from reid_desktop.domain.boxes import centres, sizes
 from reid_desktop.features.detection import SURE
 from reid_desktop.features.scanning import Detection
 

@@ -23,6 +23,7 @@ from reid_desktop.domain.items import Batch, Item, Role, Source
 from reid_desktop.domain.ledger import Codes
 from reid_desktop.domain.subjects import SIDES
 from reid_desktop.domain.times import plain_to_unix, seconds, time_at, zone_named
+from reid_desktop.domain.tracks import are_apart
 from reid_desktop.domain.wording import camera_name
 from reid_desktop.storage.shard import ROLES, Shard, key_hash
 
@@ -206,7 +207,7 @@ class Catalogue:
         found = [rows[:0]]
         for row in boxed.tolist():
             others = self._by_scene.all(self._scenes[row])
-            found.append(others[_overlap(self._boxes[row], self._boxes[others]) < 0.5])
+            found.append(others[are_apart(self._boxes[row], self._boxes[others])])
         return np.concatenate(found)
 
     @cached_property
@@ -504,12 +505,3 @@ def _merged(parts: Iterable[tuple[Ints, Sequence[Any]]]) -> tuple[Ints, list[Any
         codes = [known.setdefault(label, len(known)) for label in labels]
         columns.append(np.array([*codes, -1], dtype=np.int32)[column])
     return np.concatenate(columns), list(known)
-
-
-def _overlap(box: Ints, boxes: Ints) -> Floats:
-    """(m,) intersection over union of one box with (m, 4) others."""
-    low = np.maximum(box[:2], boxes[:, :2])
-    high = np.minimum(box[:2] + box[2:], boxes[:, :2] + boxes[:, 2:])
-    shared = np.maximum(high - low, 0).prod(axis=1)
-    overlap: Floats = shared / (box[2:].prod() + boxes[:, 2:].prod(axis=1) - shared)
-    return overlap

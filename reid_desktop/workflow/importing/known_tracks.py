@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from reid_desktop.domain.arrays import Floats
+from reid_desktop.domain.boxes import areas, as_box, overlaps, shared_areas
 from reid_desktop.domain.items import Item
 from reid_desktop.domain.tracks import boxes_of
-from reid_desktop.features.boxes import areas, as_box, overlaps, shared_areas
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.importing.erased import is_at_marks
 

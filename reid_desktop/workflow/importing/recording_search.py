@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from PIL import Image
 from xxhash import xxh32_hexdigest
 
+from reid_desktop.domain.boxes import as_box
 from reid_desktop.domain.items import Item, Skipped
 from reid_desktop.domain.wording import counted
-from reid_desktop.features.boxes import as_box
 from reid_desktop.features.detection import Detector
 from reid_desktop.features.extraction import PendingItem, SourceImage
 from reid_desktop.features.scanning import Scanned, Segment, sampling_interval

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from reid_desktop.domain.arrays import Ints
-from reid_desktop.domain.tracks import SAME_BOX, overlap, track_boxes
+from reid_desktop.domain.tracks import are_apart, track_boxes
 from reid_desktop.storage.catalogue import Catalogue
 from reid_desktop.workflow.workspace import View
 
@@ -40,7 +40,7 @@ class _Boxes(NamedTuple):
         first, last = (self.frames.searchsorted(self.frames[own], s) for s in ("left", "right"))
         counts = last - first
         others = np.arange(counts.sum()) + np.repeat(last - counts.cumsum(), counts)
-        is_apart = overlap(self.boxes[np.repeat(own, counts)], self.boxes[others]) < SAME_BOX
+        is_apart = are_apart(self.boxes[np.repeat(own, counts)], self.boxes[others])
         return np.unique(self.rows[others[is_apart]])
 
 
