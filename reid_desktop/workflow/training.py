@@ -154,7 +154,7 @@ def _train(snapshot: Snapshot, progress: Progress) -> Ensemble:
     return Ensemble(
         {
             "report": json_array(TrainingReport(now(), confirmed, found.methods, found.evidence)),
-            **under("wide", replace(wide, weights=wide.weights @ found.whitening).to_arrays()),
+            **under("wide", replace(wide, weights=wide.weights @ found.discriminant).to_arrays()),
             "generation": np.array(embedding.generation, np.uint64),
             "taught": np.array([len(taught), checksum(taught)], np.uint64),
             "verdicts": np.array(_fingerprint(snapshot.ledger), np.uint64),

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
+from scipy.linalg import eigh
 
 from reid_desktop.domain.arrays import Floats, Ints, Mask
 from reid_desktop.domain.ensemble import EVIDENCE, EvidenceKind, MatchingMethod
 from reid_desktop.domain.progress import Progress
-from reid_desktop.learning.axes import power, unit
+from reid_desktop.learning.axes import unit
 from reid_desktop.learning.ensemble.rmel import Pairs, bilinear, fit_published
 from reid_desktop.learning.ensemble.training_set import TrainingSet
 from reid_desktop.learning.ensemble.weak_models import (
@@ -25,7 +26,13 @@ from reid_desktop.learning.ensemble.weak_models import (
 from reid_desktop.learning.evaluation import Accuracy, match_ranks, plain_precision
 from reid_desktop.learning.evidence import transit
 from reid_desktop.learning.evidence.adaptation import own_tracks
-from reid_desktop.learning.evidence.adapting import Items, adapt, summed
+from reid_desktop.learning.evidence.adapting import (
+    DIMENSIONS,
+    ENOUGH_IDENTITIES,
+    Items,
+    adapt,
+    summed,
+)
 from reid_desktop.learning.evidence.terms import ExtraEvidence, Term
 from reid_desktop.learning.hvil import Metric
 from reid_desktop.learning.scorer import Query, Scorer
@@ -43,8 +50,8 @@ Relearn = Callable[[Ints], Metric]
 
 
 class Comparison(NamedTuple):
-    whitening: Floats
-    """(D, D): plays down how the items of one confirmed identity differ in the wide space."""
+    discriminant: Floats
+    """(D, D): tells the confirmed identities apart in the wide space."""
     methods: dict[MatchingMethod, Accuracy]
     evidence: dict[EvidenceKind, Accuracy]
     """The ranker with each kind of evidence and all those before it."""
@@ -72,26 +79,39 @@ class Trial(NamedTuple):
 
 
 class Scatter(NamedTuple):
-    """How items vary within an identity."""
+    """How items vary within and between identities: (D, D) each, of trace 1 or nothing."""
 
-    shape: Floats
-    """(D, D), of trace 1 or nothing."""
+    within: Floats
+    between: Floats
     freedom: int
-    """How many independent differences it was estimated from."""
+    """How many independent differences `within` was estimated from."""
 
     @classmethod
     def of(cls, vectors: Floats, people: Ints) -> Self:
-        """From (n, D) vectors and their (n,) identities, or -1."""
+        """From (n, D) centred vectors and their (n,) identities, or -1."""
         known = vectors[people >= 0]
         _, labels, sizes = np.unique(people[people >= 0], return_inverse=True, return_counts=True)
-        gaps = known - (summed(known, labels) / sizes[:, None].astype(np.float32))[labels]
-        moments = gaps.T @ gaps
-        return cls(moments / max(np.trace(moments), 1e-12), max(len(labels) - len(sizes), 1))
+        means = summed(known, labels)
+        means /= sizes[:, None]
+        # The next individual may differ in ways that the confirmed ones do not.
+        trust = min(1, len(sizes) / ENOUGH_IDENTITIES) / 2
+        between = trust * _shape(means) + (1 - trust) * _shape(vectors)
+        return cls(_shape(known - means[labels]), between, max(len(labels) - len(sizes), 1))
 
-    def whitening(self, shrinkage: float) -> Floats:
-        width = len(self.shape)
+    def discriminant(self, shrinkage: float) -> Floats:
+        """The (D, D) map that tells identities apart, best axes first."""
+        width = len(self.within)
         prior = shrinkage * np.sqrt(width / self.freedom)
-        return power(self.shape * (width / prior) + np.eye(width), -0.5)
+        within = (self.within + prior * np.eye(width) / width) / (1 + prior)
+        ratios, axes = eigh(self.between, within)
+        ratios = ratios.clip(0)
+        mapping: Floats = (axes * np.sqrt(ratios / (1 + ratios) / width))[:, ::-1]
+        return mapping.astype(np.float32)
+
+
+def _shape(vectors: Floats) -> Floats:
+    moments = (vectors.T @ vectors).astype(np.float64)
+    return moments / max(float(np.trace(moments)), 1e-12)
 
 
 def compare(
@@ -125,13 +145,13 @@ def compare(
         taught = Trial.of(tested, (tested.people >= 0) & (thirds[places] != fold))
         for method, scores in _by_checkpoints(metric, trial, taught):
             methods[method] += trial.ranks(scores)
-        whitened = wide[places] @ scatter.whitening(shrinkage)
-        ranker = _relearned(scorer, tested, whitened, times[places], metric, taught, report)
+        mapped = wide[places] @ scatter.discriminant(shrinkage)
+        ranker = _relearned(scorer, tested, mapped, times[places], metric, taught, report)
         for kind, scores in _by_evidence(ranker, trial):
             evidence[kind] += trial.ranks(scores)
     methods["full"] = list(evidence.values())[-1]
-    whitening = Scatter.of(wide, items.people).whitening(shrinkage)
-    return Comparison(whitening, _accuracies(methods), _accuracies(evidence))
+    discriminant = Scatter.of(wide, items.people).discriminant(shrinkage)
+    return Comparison(discriminant, _accuracies(methods), _accuracies(evidence))
 
 
 def _best_shrinkage(scatters: Sequence[Scatter], trials: Sequence[Trial], wide: Floats) -> float:
@@ -140,7 +160,7 @@ def _best_shrinkage(scatters: Sequence[Scatter], trials: Sequence[Trial], wide: 
     def precisions(shrinkage: float) -> Floats:
         ranks = []
         for scatter, trial in zip(scatters, trials, strict=True):
-            gallery = unit(wide[trial.gallery] @ scatter.whitening(shrinkage))
+            gallery = unit(wide[trial.gallery] @ scatter.discriminant(shrinkage)[:, :DIMENSIONS])
             ranks += trial.ranks(gallery[trial.gallery.searchsorted(trial.probes)] @ gallery.T)
         return np.array([plain_precision(some) for some in ranks])
 
@@ -180,9 +200,9 @@ def _relearned(
 ) -> Scorer:
     """A scorer for these items alone, which knows only the identities in `taught`."""
     tracks = own_tracks(items.tracks)
-    adaptation = adapt(
-        Items(wide.__getitem__, metric.vectors, items.cameras, times, tracks), progress, rounds=1
-    )
+    identities = len(np.unique(items.people[taught.gallery]))
+    given = Items(wide.__getitem__, metric.vectors, items.cameras, times, tracks, identities)
+    adaptation = adapt(given, progress, rounds=1)
     known = taught.gallery[np.argsort(items.people[taught.gallery], kind="stable")]
     ends = np.c_[known[:-1], known[1:]][np.diff(items.people[known]) == 0]
     pairs = adaptation.pairs.joined(transit.Pairs.of(tracks[ends]))

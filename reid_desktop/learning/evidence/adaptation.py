@@ -42,6 +42,8 @@ class Adaptation:
     """(t, a) unit rows in float16: each track joined by those that it is linked to."""
     density: float
     """From 0, where individuals seem to have an image or two each, to 1, where they have many."""
+    training: float
+    """From 0 to 1: how much the space was trained on confirmed identities."""
     pairs: Pairs
     """Likely matches by looks alone, from which the transit times were learned."""
     transit: Transit | None
@@ -64,12 +66,12 @@ class Adaptation:
 
     @cached_property
     def link_trust(self) -> float:
-        """From 1 to 2.5: links are surer where times, and not looks alone, have chosen them."""
+        """From 1 to 2.5: links are surer where times have chosen them, or trained looks."""
         if not self.transit or not len(self.pairs.first):
-            return 1.0
+            return 1 + self.training
         some = slice(None, None, 1 + len(self.pairs.first) // 2000)
         evidence = self.transit.evidence(self.pairs.first[some], self.pairs.second[some])
-        return float(np.interp(evidence.mean(), [0.5, 2.5], [1, 2.5]))
+        return float(np.interp(evidence.mean(), [0.5, 2.5], [1 + self.training, 2.5]))
 
     @cached_property
     def standing(self) -> Floats:
@@ -132,7 +134,7 @@ class Adaptation:
 
 
 _ARRAYS = "discriminant", "vectors", "to_working", "from_working", "centre", "tracks", "smoothed"
-_NUMBERS = "deviation", "typical_length", "density"
+_NUMBERS = "deviation", "typical_length", "density", "training"
 _TRANSIT = "routes", "edges", "log_ratios"
 
 

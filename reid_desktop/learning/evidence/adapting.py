@@ -44,6 +44,9 @@ SPARSE, DENSE = 0.3, 0.75
 """By how many deviations the third to eighth neighbours beat chance, at density 0 and 1."""
 VARIED_LENGTHS = 0.15
 """Lengths vary more among few dimensions, and where one individual is most of the items."""
+ENOUGH_IDENTITIES = 256
+TRAINED_SHRINKAGE = 0.8
+"""Added with that many, since a trained space is the better one to lean towards."""
 
 _BLOCK = 2048
 
@@ -59,6 +62,8 @@ class Items(NamedTuple):
     """Seconds; NaN where unknown, or not to be used."""
     tracks: Ints
     """From `own_tracks`."""
+    identities: int = 0
+    """How many confirmed identities the wide space was trained on."""
 
 
 def adapt(items: Items, progress: Progress, rounds: int = ROUNDS) -> Adaptation:
@@ -67,7 +72,10 @@ def adapt(items: Items, progress: Progress, rounds: int = ROUNDS) -> Adaptation:
     rows = np.flatnonzero(np.isin(items.tracks, core))
     wide = _by_track(_mapped(items, rows, None, progress), core.searchsorted(items.tracks[rows]))
     local = Timeline._make(column[core] for column in timeline)
-    discriminant, pairs = _self_trained(wide, local, rounds, progress)
+    training = min(items.identities / ENOUGH_IDENTITIES, 1.0)
+    shrinkage = SHRINKAGE + SHRINKAGE_OF_FEW * wide.shape[1] / len(wide)
+    shrinkage += TRAINED_SHRINKAGE * training
+    discriminant, pairs = _self_trained(wide, local, shrinkage, rounds, progress)
     del wide
 
     vectors = _mapped(items, np.arange(len(items.tracks)), discriminant, progress)
@@ -93,6 +101,7 @@ def adapt(items: Items, progress: Progress, rounds: int = ROUNDS) -> Adaptation:
         graph,
         _smoothed(points, graph),
         density,
+        training,
         pairs,
         transit and transit.refitted(pairs),
     )
@@ -113,7 +122,7 @@ def sketch(working: Floats, cameras: Ints, tracks: Ints) -> Adaptation:
     return Adaptation(
         axes, vectors, _deviation(vectors), axes.T * length, axes / length, centre, 0.0,
         tracks, timeline, graph, _smoothed(_by_track(vectors, tracks), graph), 0.0,
-        Pairs.of([]), None,
+        0.0, Pairs.of([]), None,
     )  # fmt: skip
 
 
@@ -155,7 +164,7 @@ def _survey(working: Floats) -> tuple[float, Ints]:
 
 
 def _self_trained(
-    wide: Floats, timeline: Timeline, rounds: int, progress: Progress
+    wide: Floats, timeline: Timeline, shrinkage: float, rounds: int, progress: Progress
 ) -> tuple[Floats, Pairs]:
     """The discriminant of (t, D) unit vectors, and the likely matches that its last round had."""
     points, cameras = unit(wide[:, :FIRST_DIMENSIONS]), timeline.cameras
@@ -169,7 +178,7 @@ def _self_trained(
         graph = Graph.of(Neighbours.stacked(scored))
         across = cameras[:, None] != cameras[graph.neighbours]
         links = _matrix(graph, np.sqrt(graph.links) * across + graph.links / 10)
-        discriminant = _discriminant(wide, total, links)
+        discriminant = _discriminant(wide, total, links, shrinkage)
         if remaining:
             points = unit(wide @ discriminant)
             graph = Graph.of(_search(points, _deviation(points), timeline, transit, progress)[0])
@@ -177,11 +186,10 @@ def _self_trained(
     return discriminant, pairs
 
 
-def _discriminant(wide: Floats, total: Floats, links: csr_array) -> Floats:
+def _discriminant(wide: Floats, total: Floats, links: csr_array, shrinkage: float) -> Floats:
     """The (D, ≤128) map that keeps linked tracks together and all others apart."""
     size, width = wide.shape
     within = wide.T @ (wide * links.sum(axis=1)[:, None] - links @ wide)
-    shrinkage = SHRINKAGE + SHRINKAGE_OF_FEW * width / size
     within = within / max(np.trace(within), 1e-9) + shrinkage / width * np.eye(width)
     kept = max(width - DIMENSIONS, 0), width - 1
     ratios, axes = eigh(total / size, within / (1 + shrinkage), subset_by_index=kept)

@@ -74,6 +74,7 @@ class Basis:
             self.catalogue.cameras.codes,
             self.times,
             own_tracks(self._all_tracks),
+            self.ensemble.report.identities if self.ensemble else 0,
         )
         found = extend(earlier.adaptation, items, progress) if earlier else adapt(items, progress)
         return {

@@ -61,7 +61,7 @@ class Ensemble:
 
     @property
     def wide(self) -> WorkingSpace:
-        """Its weights play down how the items of one identity differ."""
+        """Its weights end in the discriminant of the confirmed identities."""
         return WorkingSpace.from_arrays(within("wide", self.arrays))
 
     @cached_property
