@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from reid_desktop.domain.actions import Kind, Outcome
 from reid_desktop.domain.verdicts import Decision
 from reid_desktop.domain.wording import camera_name
+from reid_desktop.features.files import IMAGE_SUFFIXES
 
 if TYPE_CHECKING:  # It brings NumPy, which the first screen does without.
     from reid_desktop.domain.items import Item
@@ -48,6 +49,12 @@ def short_name(key: str) -> str:
     return key.rpartition("/")[2] or key
 
 
+def stem(key: str) -> str:
+    """For where there is no room for a picture's ending."""
+    name, _, ending = short_name(key).rpartition(".")
+    return name if name and f".{ending.lower()}" in IMAGE_SUFFIXES else short_name(key)
+
+
 def named(keys: Sequence[str]) -> str:
     return short_name(keys[0]) if len(keys) == 1 else f"{len(keys):,} images"
 
@@ -60,7 +67,7 @@ def described(decision: Decision) -> str:
 def place(item: "Item") -> str:
     """The camera, or failing that the item's name."""
     if item.camera is None:
-        return short_name(item.key)
+        return stem(item.key)
     return camera_name(item.camera)
 
 

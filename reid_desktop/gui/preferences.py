@@ -29,7 +29,8 @@ LAST_FOLDER = Preference("last_folder", "")
 OPERATOR = Preference("operator", "")
 RECENT = Preference[list[str]]("recent", [])
 TILE_COLUMN = Preference("tile_column", "")
-TILE_SIDE = Preference("tile_side", 94)
+TILE_SIDE = Preference("tile_side", 0)
+"""0 until the user chooses."""
 
 
 def recent_sessions() -> list[Path]:

@@ -130,6 +130,8 @@ class Page:
     """By the key of the item that was judged, oldest first."""
     passed_over: int
     likely_missed: list[str]
+    is_search: bool
+    """Whether the probe was brought to be searched for, and is not in the gallery too."""
     is_first: bool
     """Whether nothing has been decided in this session yet."""
 
@@ -189,6 +191,7 @@ def read_page(session: Session, scope: Scope, top: int) -> Page | None:
         verdicts={_judged(v, probe, members): v for v in session.verdicts(about=probe)},
         passed_over=len(np.unique(workspace.ledger.passed_over(row))),
         likely_missed=workspace.catalogue.keys(likely_missed(workspace, row)),
+        is_search=not workspace.catalogue.in_gallery[row],
         is_first=not workspace.log.done,
     )
 

@@ -25,8 +25,8 @@ def open_tab(user, tmp_path):
             for person in range(identities):
                 session.judge(f"p{person:02d}c0", f"p{person:02d}c1", "match")
         user.open(session.path)
-        user.press("Ctrl+4")
-        return user.window.tabs.panels[3]
+        user.press("Ctrl+5")
+        return user.window.tabs.panels[4]
 
     return open_with
 
@@ -116,8 +116,8 @@ def test_the_tab_shows_transit_times_and_a_wrong_clock_and_turns_times_off(
     user, walked, ask, dialog
 ):
     user.open(walked)
-    user.press("Ctrl+4")
-    panel = user.window.tabs.panels[3]
+    user.press("Ctrl+5")
+    panel = user.window.tabs.panels[4]
     assert re.search(r"c0 c1 (39|40|41) s", words(panel))
     assert "clock" not in words(panel)
     ask(user.window.bridge, lambda session: session.set_clock_offset("c1", 7200 * 3))
@@ -142,6 +142,6 @@ def test_a_model_starts_a_new_session_from_the_menu(open_tab, user, ask, dialog,
         chooser.focusWidget().setText(str(tmp_path / name))
         chooser.accept()
     user.wait()
-    user.press("Ctrl+4")
+    user.press("Ctrl+5")
     assert user.window.bridge.path.name == "new.reid"
-    assert "Trained in another session" in words(user.window.tabs.panels[3])
+    assert "Trained in another session" in words(user.window.tabs.panels[4])

@@ -29,8 +29,8 @@ def tab(user, settle):
     """Goes to the Hashing tab."""
 
     def go():
-        user.window.tabs.bar.setCurrentIndex(4)
-        panel = user.window.tabs.panels[4]
+        user.window.tabs.go_to(5)
+        panel = user.window.tabs.panels[5]
         settle(panel)
         return panel
 

@@ -139,7 +139,7 @@ def test_closing_asks_before_it_stops_a_job(user, review, dialog):
 
 
 def test_verdict_keys_do_nothing_on_another_tab(user, review):
-    user.press("Ctrl+5", "M", "X")
+    user.press("Ctrl+6", "M", "X")
     assert user.saved_verdicts() == []
     user.press("Ctrl+1", "Right")
     assert review.grid.currentIndex().row() == 1
@@ -159,8 +159,8 @@ def test_review_goes_on_after_its_probe_is_erased(user, review, ask):
 def test_the_hashing_tab_needs_no_session(user):
     user.press("Ctrl+2")
     assert user.window.tabs.bar.currentIndex() == 0
-    user.press("Ctrl+5")
-    assert user.window.tabs.panels[4].isVisible()
+    user.press("Ctrl+6")
+    assert user.window.tabs.panels[5].isVisible()
 
 
 def test_a_camera_clock_is_corrected(user, review, dialog):

@@ -60,7 +60,9 @@ class History(QWidget):
 
     def _show(self, decisions: list[Decision]) -> None:
         current = self.list.current()
-        self.list.placeholder = "No decision yet."
+        self.list.placeholder = (
+            "No decision yet." if self.scope.currentIndex() else "No verdict yet."
+        )
         self.list.show_things(decisions, list(map(title_of, decisions)))
         # The cursor never slides to a neighbour, which a second key press would then retract.
         if current in decisions:

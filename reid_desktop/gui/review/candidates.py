@@ -9,7 +9,7 @@ from reid_desktop.domain.wording import counted
 from reid_desktop.gui.captions import OUTCOMES, PASSED_OVER, VERDICTS
 from reid_desktop.gui.preferences import TILE_SIDE
 from reid_desktop.gui.review.filters import FilterBar
-from reid_desktop.gui.review.ranking import RankingGrid
+from reid_desktop.gui.review.ranking import RankingGrid, tile_side
 from reid_desktop.gui.session.bridge import Bridge
 from reid_desktop.gui.session.worker import Task
 from reid_desktop.gui.widgets.actions import Actions
@@ -38,7 +38,7 @@ class CandidateBar(QWidget):
         self.counter.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._size = QSlider(Qt.Orientation.Horizontal)
         self._size.setRange(65, 260)
-        self._size.setValue(TILE_SIDE.get())
+        self._size.setValue(tile_side())
         self._size.setAccessibleName("Tile size")
         self._size.setToolTip("Tile size")
         self._size.setFixedWidth(80)
@@ -80,9 +80,6 @@ def _tiles(page: Page, earlier: Page | None) -> Iterator[Tile]:
         mark = VERDICTS["unsure"] if c.unsure else PASSED_OVER if c.passed_over else None
         name, divides = page.names.get(c.key), rank - 1 == page.divider and not c.passed_over
         yield Tile(c.key, rank, c.size, mark, c.passed_over, c.key in risen, name, divides)
-
-
-FIRST_STEPS = "Right-click the tile that matches the probe, or select it and press M."
 
 
 class Notice(QFrame):
@@ -130,11 +127,17 @@ def _advice_while_open(page: Page) -> str:
         return "Probably not here: no candidate is a likely match. You can still look on."
     if page.passed_over:
         return f"{counted(page.passed_over, 'image')} passed over, and moved to the end."
-    if page.is_first and page.track and not page.next_photo:
-        return "Looking for someone? Drop or paste their picture, or pick their track on the left."
     if page.is_first:
-        return FIRST_STEPS
+        return _first_steps(page)
     return "Likeliest first. Each match and strong negative teaches the ranking."
+
+
+def _first_steps(page: Page) -> str:
+    if page.is_search or page.next_photo:
+        return "Right-click the tile that matches the probe, or select it and press M."
+    if page.track:
+        return "Looking for someone? Drop or paste their picture, or pick their track on the left."
+    return "Select a match and press M. To label every image, the Groups tab is quicker."
 
 
 class ReasonLine(ElidedLabel):

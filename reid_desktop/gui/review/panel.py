@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QCloseEvent, QHideEvent, QShowEvent
+from PySide6.QtGui import QAction, QCloseEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from reid_desktop.domain.actions import Kind, Outcome
@@ -105,6 +105,15 @@ class ReviewPanel(QWidget):
             name: replace(command, enabled=partial(self._is_on, command))
             for name, command in commands.items()
         }
+
+    def grouped_actions(self) -> dict[str, list[QAction]]:
+        """For the help on keys, which leaves out those of another subject."""
+        groups = {
+            "Review": self._verdict_commands() | self._probe_commands(),
+            "Look": self._view_commands(),
+            "Animals": self.animals.commands() if self.animals.are_wanted else {},
+        }
+        return {title: [self.commands[name] for name in names] for title, names in groups.items()}
 
     def _is_on(self, command: Command) -> bool:
         return self.isVisible() and self.has_page and command.enabled()
@@ -222,7 +231,9 @@ class ReviewPanel(QWidget):
             spacing=6,
         )
         onward, finish = QWidget(), menu_button("Finish", self.finish_menu)
-        onward.setLayout(row(finish, STRETCH, button("none"), button("next", "primary")))
+        self._new_animal = button("new", text="New")
+        moves = button("none"), button("next", "primary")
+        onward.setLayout(row(finish, self._new_animal, STRETCH, *moves, spacing=6))
         probes = card((self.probes, 1), self.learning, margin=8)
         ranking = self.candidates, self.notice, (self.grid, 1), self.group, onward
         self._columns.addWidget(probes)
@@ -367,11 +378,12 @@ class ReviewPanel(QWidget):
         self.comparison.probe.show_item(page.probe, page.names.get(page.probe))
         self.probes.follow(page.probe, *page.track)
         self.animals.show_page(page)
-        self._animal_bar.setVisible(self.animals.are_wanted)
+        for part in (self._animal_bar, self._new_animal):
+            part.setVisible(self.animals.are_wanted)
         self.animal_menu.menuAction().setVisible(self.animals.are_wanted)
         self.group.forget()
-        for part in (self.judged, self.notice, self.candidates):
-            part.show_page(page)
+        for view in (self.judged, self.notice, self.candidates):
+            view.show_page(page)
         self.grid.select(self._restored)
         self._restored = ()
 

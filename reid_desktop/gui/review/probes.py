@@ -139,7 +139,7 @@ class _Probes(QAbstractTableModel):
     def row(self, place: int) -> Row:
         catalogue, rows, states = self._listing
         item, outcome = catalogue.item(rows[place]), STATES[states[place]]
-        title = captions.short_name(item.key) if item.track is None else f"Track {item.track}"
+        title = captions.stem(item.key) if item.track is None else f"Track {item.track}"
         if item.encounter:
             title = f"Encounter {item.encounter}"
         detail = captions.place(item) if item.camera else item.key.rpartition("/")[0]

@@ -29,6 +29,12 @@ SEEN_SHARE = 0.7
 """How much of a tile's height must be in view for its picture to count as shown."""
 
 
+def tile_side() -> int:
+    """The user's choice, or else what shows three or four rows on this screen."""
+    height = QApplication.primaryScreen().availableSize().height()
+    return TILE_SIDE.get() or min(max(height // 8 - 6, 94), 160)
+
+
 class _Sight(NamedTuple):
     tiles: Sequence[Tile]
     selected: list[str]
@@ -40,7 +46,7 @@ class RankingGrid(TileGrid):
     """Other tiles have come into view."""
 
     def __init__(self, bridge: Bridge) -> None:
-        super().__init__(bridge, "Candidates", TILE_SIDE.get())
+        super().__init__(bridge, "Candidates", tile_side())
         self.in_view = range(0)
         self._shown: set[str] = set()
         self._earlier: _Sight | None = None

@@ -53,16 +53,16 @@ class MainWindow(QWidget):
                 self._groups_tab, needs_session=True,
             ),
             Tab(
+                "Sources", "See what was imported, and correct it.",
+                self._sources_tab, needs_session=True,
+            ),
+            Tab(
                 "Ensemble", "See what the ranking has learned.",
                 self._ensemble_tab, needs_session=True, specialist=True,
             ),
             Tab(
                 "Hashing", "Index a very large gallery, to keep it quick.",
                 self._hashing_tab, specialist=True,
-            ),
-            Tab(
-                "Sources", "See what was imported, and correct it.",
-                self._sources_tab, needs_session=True,
             ),
         )  # fmt: skip
         self.commands = Actions(self, **self._commands())
@@ -230,9 +230,7 @@ class MainWindow(QWidget):
         panel = self.tabs.panels[place]
         groups = {self.tabs.bar.tabText(place): panel.findChildren(QAction)}
         if self.review and panel is self.review:
-            actions = list(self.review.commands)
-            split = actions.index(self.review.commands["enlarge"])
-            groups = {"Review": actions[:split], "Look": actions[split:]}
+            groups = self.review.grouped_actions()
         ShortcutsDialog(self, groups | {"Everywhere": list(self.commands)}).open()
 
     def open(self, path: Path) -> None:
