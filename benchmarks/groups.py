@@ -39,18 +39,16 @@ def pool(path: str, times: bool, missed_toggles: float) -> None:
 
 @main.command()
 @features_argument
-def dbscan(path: str) -> None:
+@times_option
+def dbscan(path: str, times: bool) -> None:
     """Pseudo-labels by DBSCAN on k-reciprocal distances. An outlier is an identity of its own."""
-    market = training_images(path, times=False)
-    scorer = market.session().workspace.scorer()
-    spaces = {"As described": market.features, "Adapted": scorer.adaptation.vectors}
-    for name, vectors in spaces.items():
-        distances, found = jaccard_distances(unit(vectors - vectors.mean(axis=0))), {}
-        for radius in 0.3, 0.4, 0.5, 0.6, 0.7:
-            labels = DBSCAN(radius, min_samples=4, metric="precomputed").fit_predict(distances)
-            labels = np.where(labels < 0, labels.max() + 1 + np.arange(len(labels)), labels)
-            found[radius] = b_cubed_f(labels, market.people)
-        print(name, *(f"eps {radius}: {score:.1%}" for radius, score in found.items()), sep="  ")
+    market = training_images(path, times)
+    vectors = market.session().workspace.scorer().adaptation.vectors
+    distances = jaccard_distances(unit(vectors - vectors.mean(axis=0)))
+    for radius in 0.3, 0.4, 0.5, 0.6, 0.7:
+        labels = DBSCAN(radius, min_samples=4, metric="precomputed").fit_predict(distances)
+        labels = np.where(labels < 0, labels.max() + 1 + np.arange(len(labels)), labels)
+        print(f"Radius {radius}: B-cubed F {b_cubed_f(labels, market.people):.1%}")
 
 
 def jaccard_distances(vectors: np.ndarray, k1: int = 30, k2: int = 6) -> csr_array:
