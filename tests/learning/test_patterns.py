@@ -4,6 +4,7 @@ import pytest
 from reid_desktop.learning.patterns.evidence import PatternEvidence, fit_trust
 from reid_desktop.learning.patterns.links import STRENGTHS, USUAL_ODDS, Shortlists, fit_odds, link
 from reid_desktop.learning.patterns.matching import Points, match
+from reid_desktop.learning.patterns.model import Example, fit
 
 ANIMALS, SIZE = 100, 200
 LABELS, OCCASIONS, NAMED = np.arange(SIZE) // 2, np.arange(SIZE), np.ones(SIZE, bool)
@@ -56,3 +57,18 @@ def test_a_left_flank_is_no_evidence_against_a_right_one():
     labels, sides = np.arange(4), np.array([1, 2, 1, 2])
     evidence = PatternEvidence(link(chain, labels, NAMED[:4]), USUAL_ODDS, labels, sides)
     assert evidence.values(np.array([0]), np.array([1, 2, 3])).tolist() == [0, USUAL_ODDS[0], 0]
+
+
+def test_a_few_pairs_of_one_scene_do_not_teach_that_the_ground_is_useful():
+    rng = np.random.default_rng(0)
+    frames = np.column_stack([rng.uniform(0, 400, (700, 2)), np.full((700, 2), (3, 0))])
+    is_coat = np.arange(700) < 200
+    examples = {}
+    for pair in range(10):
+        first, second = rng.normal(size=(2, 700, 128))
+        shared = slice(200, 700) if pair < 2 else slice(15)
+        second[shared] = first[shared]
+        for row, descriptors in (2 * pair, first), (2 * pair + 1, second):
+            examples[row] = Example(frames, 2.0 * is_coat[:, None] - 1, descriptors)
+    model = fit(examples, [(2 * pair, 2 * pair + 1) for pair in range(10)])
+    assert is_coat[model.choose(examples[0].surroundings)[:200]].all()

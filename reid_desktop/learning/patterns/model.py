@@ -4,7 +4,7 @@ Points that match between two photos lie on the animal, since little else recurs
 for two different animals, so a catalogue without names teaches most of it too.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ KEPT = 500
 """Points a photo."""
 WIDTH = 96
 REFERENCE_POINTS = 8000
+SAME_SCENE, MOST_COUNTED = 6, 3
+"""In multiples of a usual pair's matches."""
 _OTHER_POINTS = 60
 _RIDGE = 30.0
 _SHRINKAGE = 0.1
@@ -58,10 +60,11 @@ def fit(examples: Mapping[int, Example], pairs: Sequence[Pair]) -> PointModel:
     """Each photo of the pairs must have some points."""
     rng = np.random.default_rng(0)
     matched, others, differences = [], [], []
-    for first, second in ((examples[a], examples[b]) for a, b in pairs):
-        found = match(_plain(first), _plain(second))
-        differences.append(first.descriptors[found.first] - second.descriptors[found.second])
-        for example, places in (first, found.first), (second, found.second):
+    for first, second, here, there in _telling_matches(
+        [(examples[a], examples[b]) for a, b in pairs]
+    ):
+        differences.append(first.descriptors[here] - second.descriptors[there])
+        for example, places in (first, here), (second, there):
             matched.append(example.surroundings[places])
             others.append(rng.choice(example.surroundings, _OTHER_POINTS))
     usefulness = _logistic(np.concatenate(matched), np.concatenate(others))
@@ -72,6 +75,19 @@ def fit(examples: Mapping[int, Example], pairs: Sequence[Pair]) -> PointModel:
     # With all of a small catalogue's points in it, no match would be nearer than its radius.
     reference = typical[: min(REFERENCE_POINTS, len(typical) // 8 + 2)]
     return PointModel(usefulness, mean, projection, unit((reference - mean) @ projection))
+
+
+def _telling_matches(
+    pairs: Sequence[tuple[Example, Example]],
+) -> Iterator[tuple[Example, Example, Ints, Ints]]:
+    """Each pair with the places of its strongest matches. Two photos of one scene match all over
+    its ground, and a few such pairs would teach that the ground is where to look."""
+    matches = [match(_plain(first), _plain(second)) for first, second in pairs]
+    usual = int(np.median([len(found.first) for found in matches])) + 1
+    for pair, found in zip(pairs, matches, strict=True):
+        if len(found.first) <= SAME_SCENE * usual:
+            strongest = np.argsort(-found.weights)[: MOST_COUNTED * usual]
+            yield *pair, found.first[strongest], found.second[strongest]
 
 
 def _plain(example: Example) -> Points:
