@@ -3,12 +3,15 @@
 FEATURES is as for ensemble.py, and Market-1501's training images are the pool.
 """
 
+import os
 import time
+from collections.abc import Callable
+from functools import partial
 
 import click
 import numpy as np
 from ensemble import Market, features_argument, times_option
-from identities import synthetic_crowd
+from identities import SIGHTINGS, seconds, synthetic_crowd
 from msgspec.structs import replace
 from scipy.sparse import csr_array
 from sklearn.cluster import DBSCAN
@@ -103,20 +106,42 @@ def planted(path: str, times: bool) -> None:
 @main.command()
 @click.option("--items", default=30_000, show_default=True)
 def speed(items: int) -> None:
-    """From an answer to the next question, on synthetic features, beside one ranking."""
-    session, answers, rankings = Session.in_memory(synthetic_crowd(items // 6, 128)), [], []
-    question = session.next_question()
-    for _ in range(300):
-        person = int(question.about) // 6
-        same = [one.key for one in question.candidates if int(one.key) // 6 == person]
-        start = time.perf_counter()
-        session.answer(question, same)
-        question = session.next_question()
-        answers.append(time.perf_counter() - start)
-        session.rank(question.about)
-        rankings.append(time.perf_counter() - start - answers[-1])
-    median, high, worst = 1e3 * np.percentile(answers, [50, 95, 100])
-    ratio = median / 1e3 / np.median(rankings)
+    """From Enter to the next sheet, painted, on synthetic features; beside one ranking."""
+    time_the_tab(Session.in_memory(synthetic_crowd(items // SIGHTINGS, 128)))
+
+
+def time_the_tab(session: Session) -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtWidgets import QApplication
+
+    from reid_desktop.gui import theme
+    from reid_desktop.gui.groups.panel import GroupsPanel
+    from reid_desktop.gui.session.bridge import Bridge
+    from reid_desktop.gui.widgets import actions
+
+    ranking = np.median([seconds(partial(session.rank, str(row))) for row in range(30)])
+    actions.REACTION_SECONDS, app = 0, QApplication([])
+    theme.install(app)
+    tab = GroupsPanel(bridge := Bridge(session))
+    tab.resize(1366, 700)
+
+    def until(is_done: Callable[[], object], act: Callable[[], object]) -> None:
+        act()
+        while not is_done():
+            time.sleep(0.0005)
+            app.processEvents()
+        tab.repaint()
+
+    until(lambda: bridge.idle, tab.show)
+    sheet, taken = tab.sheet, []
+    for _ in range(200):
+        question = sheet.page.question
+        keys, person = (one.key for one in question.candidates), int(question.about) // SIGHTINGS
+        sheet.states = {key: "same" for key in keys if int(key) // SIGHTINGS == person}
+        taken.append(seconds(partial(until, lambda: sheet.page, sheet.commands["answer"].trigger)))
+    bridge.close()
+    median, high, worst = 1e3 * np.percentile(taken, [50, 95, 100])
+    ratio = median / 1e3 / ranking
     print(f"Median {median:.0f} ms ({ratio:.1f} rankings), 95% {high:.0f} ms, worst {worst:.0f} ms")
 
 
