@@ -6,12 +6,13 @@ import random
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from reid_desktop import Session
+from reid_desktop import ReidError, Session
 from tests.crowds import crowd
 from tests.importers.test_raw_video import WALKS, film
 from tests.storage.folders import backup, pairs
@@ -96,3 +97,14 @@ def test_no_fault_loses_what_was_acknowledged(template, tmp_path, job):
             assert facts(session) == expected, case
         assert not list(path.rglob("*.unfinished"))
         shutil.rmtree(path)
+
+
+def test_a_recording_whose_tracks_could_not_be_stored_is_searched_again(session, tmp_path):
+    door = film(tmp_path / "door.mp4", WALKS[:1], range(80))
+    full = ReidError("No space left.")
+    with (
+        patch.object(session.workspace.store, "write_shard", side_effect=full),
+        suppress(ReidError),
+    ):
+        session.add(door, detector="motion")
+    assert session.add(door, detector="motion").added == 5

@@ -134,8 +134,8 @@ class FootageImport:
 
     def _save(self, goes_on: bool) -> None:
         self._describe()
+        unsaved, self._unsaved = self._unsaved, {}  # If the write fails, they are found again.
         self._intake.write()
-        unsaved, self._unsaved = self._unsaved, {}
         self._saved(unsaved, goes_on)
 
 
