@@ -213,7 +213,8 @@ class Columns:
     def _settle_path(self) -> None:
         found = self.header_of
         frames = self._cells(found["frame"]) if "frame" in found else []
-        if "path" not in found and any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in frames):
+        images = sum(cell.lower().endswith(IMAGE_SUFFIXES) for cell in frames)
+        if "path" not in found and 2 * images > len(frames):
             found["path"] = found.pop("frame")
         if "path" in found and "video" not in self.chosen:
             found.pop("video", None)
