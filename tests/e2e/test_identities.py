@@ -42,6 +42,7 @@ def known(demo_path):
         for name, (first, *others) in known.items():
             session.judge(first, others, "match")
             session.rename(first, name)
+        session.current_probe = ann[0]  # The tab opens on the probe's identity.
     return known
 
 
