@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSlider, QWidget
 
 from reid_desktop.domain.wording import counted
@@ -141,13 +142,17 @@ def _first_steps(page: Page) -> str:
 
 
 class ReasonLine(ElidedLabel):
-    """Says why the selected candidate is where it is."""
+    """Says why the selected candidate is where it is, in up to two lines."""
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(look="muted")
-        self.cut = Qt.TextElideMode.ElideRight
         self._bridge = bridge
-        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.rect(), flags, self.text())
 
     def follow(self, probe: str, candidate: str | None) -> None:
         def ask(session: Session) -> str:

@@ -141,7 +141,7 @@ class RankingGrid(TileGrid):
             font.setPointSizeF(font.pointSizeF() * 0.8)
             painter.setFont(font)
             tag = painter.fontMetrics().boundingRect(UNLIKELY).adjusted(-5, -1, 5, 1)
-            tag.moveTopRight(QPoint(width - 4, max(top - tag.height() // 2, 0)))
+            tag.moveTopRight(QPoint(width - 4, top))  # Clear of the captions above.
             paint_rounded(painter, tag, colours.warning, 4)
             painter.setPen(colours.surface)
             painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, UNLIKELY)
