@@ -147,7 +147,7 @@ class ReasonLine(ElidedLabel):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(look="muted")
         self._bridge = bridge
-        self.setFixedHeight(2 * self.fontMetrics().lineSpacing())
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + self.fontMetrics().descent())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
