@@ -16,9 +16,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 
-TEST_PARTS = [["--ignore=tests/e2e"], ["tests/e2e"]]
-"""The window's tests get processes of their own, so that no other test inherits Qt's state."""
-
 QT_PACKAGES = (
     *("fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libglib2.0-0"),
     *("libwayland-client0", "libwayland-cursor0", "libx11-xcb1", "libxcb-cursor0"),
@@ -97,9 +94,7 @@ def main(arguments: list[str]) -> int:
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"The installation failed: {error}")
     if is_test:
-        pytest = [python, "-m", "pytest", "-n", "auto"]
-        parts = [arguments[1:]] if arguments[1:] else TEST_PARTS
-        return max(subprocess.call([*pytest, *part], cwd=ROOT) for part in parts)
+        return subprocess.call([python, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
     return subprocess.call([python, "-m", "reid_desktop", *arguments])
 
 

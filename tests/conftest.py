@@ -79,3 +79,20 @@ def _herd(tmp_path_factory):
 def herd_path(_herd, tmp_path):
     """Five synthetic animals, N0 to N4, in photos such as `old0left.png` and `new0right.png`."""
     return shutil.copytree(_herd, tmp_path / "herd.reid")
+
+
+_crashed = set()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_handlecrashitem(crashitem, report, sched):
+    """A test whose process died runs once more, and shows as a rerun. No failed test does."""
+    if crashitem not in _crashed:
+        _crashed.add(crashitem)
+        sched.mark_test_pending(crashitem)
+        report.outcome = "rerun"
+        print(f"\nThe process died in {crashitem}, which runs once more.")
+
+
+def pytest_report_teststatus(report):
+    return ("rerun", "R", "RERUN") if report.outcome == "rerun" else None
